@@ -30,9 +30,9 @@ LINT_PACKAGES := $(BUILD_PACKAGES) $(HEADER_PACKAGES) clang-format clang-tidy sp
 TEST_PROGRAMS :=
 USER_C_SOURCES :=
 USER_CPPFLAGS :=
-include $(wildcard rdma_sim/*/rules.mk tests/*/rules.mk tools/*/rules.mk)
+include $(wildcard provider/rules.mk rdma_sim/*/rules.mk tests/*/rules.mk tools/*/rules.mk)
 
-C_FILES = $(sort $(shell find $(wildcard kmod netdev rdma_sim tests tools) -name '*.[ch]'))
+C_FILES = $(sort $(shell find $(wildcard kmod netdev provider rdma_sim tests tools) -name '*.[ch]'))
 SHELL_FILES = .ci/run tools/install-packages $(shell find $(wildcard kmod tools tests) -name '*.sh')
 PYTHON_FILES := tools/softhca tools/lib tools/dev
 TIDY_CHECKS := $(addprefix tidy/,$(sort $(USER_C_SOURCES)))
