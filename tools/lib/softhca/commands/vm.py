@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""`softhca vm`: run one command in a throw-away guest."""
+"""Run a command in a throw-away guest."""
 
 import argparse
 import os
