@@ -7,18 +7,45 @@ from pathlib import Path
 
 from softhca import Error, cache, host
 
+_KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
+
 
 class Archive:
-    """The machine's configured apt sources, seen through freshly fetched lists of our own."""
+    """Debian's archive, seen through freshly fetched lists of our own.
 
-    def __init__(self) -> None:
+    Without `suites` these are the machine's configured apt sources. With them they are those
+    suites on the machine's Debian mirror: their packages, or with `source` their source packages.
+    """
+
+    def __init__(self, *suites: str, source: bool = False) -> None:
         if not Path("/etc/debian_version").exists():
             raise Error("guest kernels come from Debian's archive, so this needs a Debian host")
-        self._state = cache.root() / "apt"
+        kind = "deb-src" if source else "deb"
+        self._state = cache.root() / "-".join(["apt", *([kind, *suites] if suites else [])])
+        self._options = [f"Dir::State::Lists={self._state}/lists", f"Dir::Cache={self._state}"]
         with cache.locked(self._state):
             (self._state / "lists/partial").mkdir(parents=True, exist_ok=True)
-            host.progress("reading Debian's package lists")
+            if suites:
+                self._use_only(kind, suites)
+            host.progress(f"reading the package lists of {' '.join(['Debian', *suites])}")
             self._apt("apt-get", "update")
+
+    def _use_only(self, kind: str, suites: tuple[str, ...]) -> None:
+        mirror = Archive()._mirror()
+        sources = self._state / "sources.list"
+        sources.write_text("".join(f"{kind} [signed-by={_KEYRING}] {mirror} {suite} main\n"
+                                   for suite in suites))
+        # What the machine has installed or pinned belongs to another release.
+        self._options += [f"Dir::Etc::SourceList={sources}", "Dir::Etc::SourceParts=/dev/null",
+                          "Dir::Etc::Preferences=/dev/null", "Dir::Etc::PreferencesParts=/dev/null",
+                          "Dir::State::Status=/dev/null"]
+
+    def _mirror(self) -> str:
+        mirrors = self._apt("apt-get", "indextargets", "--format", "$(REPO_URI)",
+                            "Origin: Debian", "Label: Debian").split()
+        if not mirrors:
+            raise Error("apt's sources name no mirror of Debian's main archive")
+        return mirrors[0]
 
     def dependencies(self, package: str, prefix: str | tuple[str, ...]) -> list[str]:
         """Name the direct dependencies of a package that start with a prefix."""
@@ -39,6 +66,16 @@ class Archive:
             for deb in Path(downloads).iterdir():
                 host.run("dpkg-deb", "--extract", deb, directory)
 
+    def unpack_source(self, package: str, directory: Path) -> None:
+        """Unpack a package's upstream source, without Debian's patches."""
+        with tempfile.TemporaryDirectory(dir=directory) as downloads:
+            host.progress(f"fetching the source of {package}")
+            self._apt("apt-get", "source", "--download-only", package, cwd=Path(downloads))
+            tarball = next(path for path in Path(downloads).glob("*.orig.tar.*")
+                           if path.suffix != ".asc")
+            host.run("tar", "--extract", "--no-same-owner", "--strip-components=1",
+                     "--file", tarball, "--directory", directory)
+
     def _apt(self, program: str, *arguments: str, cwd: Path | None = None) -> str:
-        return host.run(program, "-q", "-o", f"Dir::State::Lists={self._state}/lists",
-                        "-o", f"Dir::Cache={self._state}", *arguments, cwd=cwd)
+        return host.run(program, "-q", *(f"-o{option}" for option in self._options), *arguments,
+                        cwd=cwd)

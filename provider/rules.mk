@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# This file also works alone, from the top of the checkout: make -f provider/rules.mk provider
+PROVIDER_OUT ?= build/provider
+PROVIDER := $(PROVIDER_OUT)/libsofthca-rdmav34.so
+PROVIDER_SOURCES := $(wildcard provider/*.c)
+# rdma-core's private headers. The public ones are those of the installed library.
+RDMA_CORE_HEADERS ?= build/rdma-core-headers
+VERBS_H := /usr/include/infiniband/verbs.h
+
+PROVIDER_CPPFLAGS = -D_GNU_SOURCE -iquote . -isystem $(RDMA_CORE_HEADERS) \
+	$(shell grep -qs IBV_QP_EX_WITH_FLUSH $(VERBS_H) && echo -DSHCA_HAVE_FLUSH)
+# No vectors: see copy.h.
+PROVIDER_CFLAGS := -std=gnu11 -O2 -g -fPIC -fvisibility=hidden -fno-plt -fno-tree-vectorize \
+	-Wall -Wextra -Wno-unused-parameter -Werror
+
+PROVIDER_DIR ?= $(shell pkg-config --variable=libdir libibverbs)/libibverbs
+VERBS_CONFIG_DIR ?= /etc/libibverbs.d
+
+USER_C_SOURCES += $(PROVIDER_SOURCES)
+$(addprefix tidy/,$(PROVIDER_SOURCES)): USER_CPPFLAGS = $(PROVIDER_CPPFLAGS)
+$(addprefix tidy/,$(PROVIDER_SOURCES)): | $(RDMA_CORE_HEADERS)
+
+.PHONY: provider install-provider uninstall-provider
+
+provider: $(PROVIDER)
+	@:
+
+build/rdma-core-headers:
+	@mkdir -p $(@D)
+	@headers=$$(PYTHONPATH=tools/lib $(PYTHON) -m softhca.vm.provider) && ln -sfn "$$headers" $@
+
+$(PROVIDER): $(wildcard provider/*.[ch]) provider/rules.mk kmod/abi.h $(VERBS_H) \
+		| $(RDMA_CORE_HEADERS)
+	@mkdir -p $(@D)
+	@$(CC) $(PROVIDER_CPPFLAGS) $(CPPFLAGS) $(PROVIDER_CFLAGS) $(CFLAGS) -shared -Wl,-z,defs \
+		$(LDFLAGS) -o $@ $(PROVIDER_SOURCES) -libverbs
+
+install-provider: $(PROVIDER)
+	install -D -m 644 -t "$(DESTDIR)$(PROVIDER_DIR)" $(PROVIDER)
+	provider/register.sh add "$(DESTDIR)$(VERBS_CONFIG_DIR)"
+
+uninstall-provider:
+	provider/register.sh remove "$(DESTDIR)$(VERBS_CONFIG_DIR)"
+	rm -f "$(DESTDIR)$(PROVIDER_DIR)/$(notdir $(PROVIDER))"
