@@ -37,11 +37,11 @@ SHELL_FILES = .ci/run tools/install-packages $(shell find $(wildcard kmod tools 
 PYTHON_FILES := tools/softhca tools/lib tools/dev
 TIDY_CHECKS := $(addprefix tidy/,$(sort $(USER_C_SOURCES)))
 
-.PHONY: help demo test test-all bench module programs lint format clean
+.PHONY: help demo test test-all module programs lint format clean
 .PHONY: lint-format lint-kernel lint-python lint-shell $(TIDY_CHECKS)
 
 help: ## List these targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 11
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 11
 
 demo: ## Run rping, a short benchmark and an InfiniBand subnet in a guest
 	@tools/install-packages $(DEMO_PACKAGES)
@@ -56,11 +56,6 @@ test-all: ## Run the slow tests too, with guests on 6.1, 6.12 and the debug kern
 	@tools/install-packages $(TEST_PACKAGES) $(SLOW_TEST_PACKAGES) $(DEBUG_KERNEL_PACKAGES)
 	@$(MAKE) -j$(JOBS) programs
 	@$(PYTHON) -m pytest --slow --kernel 6.1 --kernel 6.12 --kernel debug $(PYTEST_ARGS)
-
-bench: ## Compare softhca with rxe in one guest; see BENCH_ARGS=--help
-	@tools/install-packages $(DEMO_PACKAGES)
-	@$(MAKE) $(RMPP)
-	@$(DEV)/bench.py --kernel $(KERNEL) $(BENCH_ARGS)
 
 module: ## Only compile softhca.ko, for KERNEL=6.1, 6.12 or debug
 	@tools/install-packages $(BUILD_PACKAGES)
