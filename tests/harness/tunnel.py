@@ -4,6 +4,7 @@
 import signal
 import struct
 import zlib
+from base64 import b64decode
 from collections import defaultdict, namedtuple
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -90,17 +91,19 @@ def capture(pair):
     # A bridge passes GSO bundles whole, and a port sends none only while it is watched itself.
     pair.client.start("tcpdump", "-i", pair.client.netdev.name, "-n",
                       "less 1").wait_for_output("listening")
-    path = port.shell.directory / f"{port.name}.pcap"
+    # Not in the shared directory, where the host may see a write only when the file is closed.
+    path = f"/run/{port.name}.pcap"
     tcpdump = port.start("tcpdump", "-i", port.netdev.name, "-Z", "root", "--immediate-mode", "-U",
                          "-s", 9100, "-B", 16384, "-w", path, "udp")
     tcpdump.wait_for_output("listening")
     datagrams = []
     yield datagrams
     port.run("bash", "-c", f"echo {_END_OF_CAPTURE} >/dev/udp/ff02::1%{port.netdev.name}/9")
-    port.shell.until("the capture is whole", lambda: _END_OF_CAPTURE.encode() in path.read_bytes())
+    port.shell.until("the capture is whole",
+                     lambda: not port.run("grep", "-q", _END_OF_CAPTURE, path, check=False).status)
     tcpdump.stop(signal.SIGINT)
 
-    records = path.read_bytes()[24:]
+    records = b64decode(port.run("base64", path).stdout)[24:]
     while records:
         end = 16 + int.from_bytes(records[8:12], "little")
         ip, records = records[16 + 14:end], records[end:]
