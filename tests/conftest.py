@@ -1,40 +1,36 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""Options, markers and the closing count, for every test. See guest/conftest.py for fixtures."""
+"""What this suite adds to softhca's pytest plugin for every test: `slow`, and the closing count."""
 
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
-from softhca.vm import kernel
+pytest_plugins = ["softhca.pytest_plugin"]
 
 outcomes = {}
 
 
 def pytest_addoption(parser):
-    parser.addoption("--kernel", action="append", choices=kernel.NAMES,
-                     help=f"a kernel for the guest tests; may repeat (default: {kernel.DEFAULT})")
-    parser.addoption("--driver", choices=("softhca", "rxe"), default="softhca",
-                     help="the driver under test; rxe gives a second opinion on a test")
     parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
+    parser.addoption("--test-module", metavar="FILE", type=Path,
+                     help="with --device: load this softhca_test.ko into this machine's kernel")
 
 
-def pytest_generate_tests(metafunc):
-    if "kernel_name" in metafunc.fixturenames:
-        names = metafunc.config.getoption("kernel") or [kernel.DEFAULT]
-        metafunc.parametrize("kernel_name", names, indirect=True, scope="session")
+def pytest_configure(config):
+    if config.getoption("test_module") and not config.getoption("device"):
+        raise pytest.UsageError("--test-module needs --device; guests have the module already")
 
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
+    # It is emulation that makes a test slow.
+    on_real_devices = config.getoption("device")
     if not config.getoption("slow"):
-        slow = [item for item in items if item.get_closest_marker("slow")]
-        config.hook.pytest_deselected(items=slow)
-        items[:] = [item for item in items if not item.get_closest_marker("slow")]
-
-
-def pytest_runtest_setup(item):
-    if item.get_closest_marker("softhca_only") and item.config.getoption("driver") != "softhca":
-        pytest.skip("only softhca has this")
+        slow = {item for item in items if item.get_closest_marker("slow")
+                and not (on_real_devices and item.get_closest_marker("any_device"))}
+        config.hook.pytest_deselected(items=list(slow))
+        items[:] = [item for item in items if item not in slow]
 
 
 def pytest_collectreport(report):

@@ -13,7 +13,7 @@ ITERATIONS = 10
 
 def dapltest(device, test, *options):
     """DAPL finds adapters in a registry, whose stock entries name other interfaces."""
-    registry = f"/run/dat-{device.name}.conf"
+    registry = f"{device.shell.directory}/dat-{device.name}.conf"
     device.shell.write(registry, "softhca u2.0 nonthreadsafe default libdaplofa.so.2 dapl.2.0 "
                                  f'"{device.netdev.name} 0" ""')
     return ["env", f"DAT_OVERRIDE={registry}", "dapltest", "-T", test, "-D", "softhca", *options]
@@ -30,6 +30,7 @@ def quit_server(pair, server):
     server.wait()
 
 
+@pytest.mark.any_device
 def test_dapltest_quit_ends_the_server(pair, server):
     quit_server(pair, server)
     assert "Exiting" in server.stdout

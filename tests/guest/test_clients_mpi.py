@@ -5,8 +5,9 @@ import re
 
 import pytest
 
-from harness import CHECKOUT, leaks
+from harness import CHECKOUT
 from harness.clients import delivers, with_gids
+from softhca.lab import leaks
 
 pytestmark = pytest.mark.slow
 

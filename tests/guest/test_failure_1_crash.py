@@ -5,7 +5,7 @@ import pytest
 
 from harness import leaks, teardown
 
-pytestmark = pytest.mark.reuse_devices
+pytestmark = [pytest.mark.reuse_devices, pytest.mark.any_device]
 
 
 @pytest.mark.parametrize("death", ["segfault", "killed", "child_holds_the_file", "memory_unmapped"])

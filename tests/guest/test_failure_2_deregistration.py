@@ -4,19 +4,20 @@
 import pytest
 
 from harness import teardown
-from softhca.lab import faults
+from softhca.lab.faults import Count
 
 pytestmark = pytest.mark.reuse_devices
 
 
+@pytest.mark.any_device
 def test_region_under_a_window_stays_usable_and_the_abort_is_clean(lab, either_link):
+    either_link.client.require("memory_windows")
     assert teardown.crash(lab, either_link, "window_bound") in teardown.PEER_ERRORS
 
 
-@pytest.mark.softhca_only
-def test_region_survives_an_injected_failure_and_the_abort_is_clean(lab, either_link):
+def test_region_survives_an_injected_failure_and_the_abort_is_clean(lab, either_link, faults):
     rule = "fail verb=dereg_mr nth=1"
-    with faults.injected(either_link.client, rule):
-        assert teardown.crash(lab, either_link, "deregistration_fails") in teardown.PEER_ERRORS
-        # The second match is the survivor's own call. Cleaning up the victim made none.
-        assert faults.counts(either_link.client)[rule] == faults.Count(matches=2, hits=1)
+    faults.add(either_link.client, rule)
+    assert teardown.crash(lab, either_link, "deregistration_fails") in teardown.PEER_ERRORS
+    # The second match is the survivor's own call. Cleaning up the victim made none.
+    assert faults.counts(either_link.client)[rule] == Count(matches=2, hits=1)

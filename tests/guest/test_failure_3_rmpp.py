@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """A 1000-byte RMPP message and its response, and sends with a bad address handle."""
 
+from contextlib import contextmanager
 from dataclasses import astuple
 
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from harness import management, teardown, verbs
 from softhca.lab import rmpp
 
-pytestmark = pytest.mark.reuse_devices
+pytestmark = [pytest.mark.reuse_devices, pytest.mark.any_device]
 
 VENDOR_CLASS = 0x4a
 SEND, SEND_RESPONSE = 0x03, 0x83
@@ -25,6 +26,17 @@ HARDWARE_TRACE = [
 ]
 
 
+@contextmanager
+def hardware_trace(lab, device):
+    """The block must leave that trace, where there is a wire to watch."""
+    if not lab.sees_packets:
+        yield
+        return
+    with management.captured(device) as mads:
+        yield
+        expect_hardware_trace(lab, mads)
+
+
 def expect_hardware_trace(lab, mads):
     def trace():
         # The exerciser also asks with Get whether its message has arrived.
@@ -36,12 +48,11 @@ def expect_hardware_trace(lab, mads):
 
 
 @pytest.mark.parametrize("case", ["rmpp_message_arrives_whole", "rmpp_response_arrives_whole"])
-def test_kernel_agents_repeat_the_hardware_trace(lab, either_link, case):
+def test_kernel_agents_repeat_the_hardware_trace(lab, either_link, kernel_client, case):
     if lab.driver == "rxe":
         pytest.skip("RMPP needs IPv6, and the lab routes only IPv4 between two rxe devices")
-    with management.captured(either_link.server) as mads:
+    with hardware_trace(lab, either_link.server):
         teardown.expect_kernel_case_to_pass(lab, either_link, case)
-        expect_hardware_trace(lab, mads)
 
 
 @pytest.mark.parametrize(("options", "response"), [(["--no-response"], 0), ([], 1000)],
@@ -49,14 +60,13 @@ def test_kernel_agents_repeat_the_hardware_trace(lab, either_link, case):
 def test_umad_agents_repeat_the_hardware_trace(lab, subnet, options, response):
     pair = subnet.pair
     rmpp.serve(pair.server)
-    with management.captured(pair.server) as mads:
+    with hardware_trace(lab, pair.server):
         (transfer,) = rmpp.send(pair.client, pair.server, *options, 1000)
-        expect_hardware_trace(lab, mads)
     assert (transfer.sent, transfer.received) == (1000, response)
 
 
 @pytest.mark.softhca_only
-def test_bad_address_handle_gives_an_error(lab, either_link):
+def test_bad_address_handle_gives_an_error(lab, either_link, kernel_client):
     teardown.expect_kernel_case_to_pass(lab, either_link, "null_address_handle_is_an_error")
     case = "bad_request.stale_address_handle_fails"
     assert verbs.run_user(lab, either_link, [case])[case].verdict == "pass"

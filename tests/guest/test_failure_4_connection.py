@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """A kernel consumer of rdma_cm destroys its connection at every stage of making and using it."""
 
+from contextlib import contextmanager
+
 import pytest
 
 from harness import management, teardown
@@ -11,13 +13,30 @@ DISCONNECT_REQUEST = 0x15
 ESTABLISHED_CONNECTIONS = 3 * 5
 
 
+def counted_requests(pair):
+    """The DREQs that the kernel's CM has received, at both ends."""
+    return sum(int(pair.server.shell.read(f"{port}/cm_rx_msgs/dreq"))
+               for port in {pair.server.port, pair.client.port})
+
+
+@contextmanager
+def disconnect_requests(lab, pair, wire):
+    """Yields a function that counts the DREQs so far: on the wire, if there is one to watch."""
+    if lab.sees_packets:
+        with management.captured(wire) as mads:
+            yield lambda: sum((mad.mgmt_class, mad.attribute) == (CM_CLASS, DISCONNECT_REQUEST)
+                              for mad in mads())
+    else:
+        before = counted_requests(pair)
+        yield lambda: counted_requests(pair) - before
+
+
+@pytest.mark.any_device
 @pytest.mark.parametrize("network", ["pair", pytest.param("ipoib", marks=pytest.mark.slow)])
-def test_client_may_quit_at_any_stage_and_sends_a_dreq(request, lab, network):
+def test_client_may_quit_at_any_stage_and_sends_a_dreq(request, lab, kernel_client, network):
     pair = request.getfixturevalue(network)
     wire = request.getfixturevalue("subnet").pair.server if network == "ipoib" else pair.server
 
-    with management.captured(wire) as mads:
+    with disconnect_requests(lab, pair, wire) as count:
         teardown.expect_kernel_case_to_pass(lab, pair, "client_quits_at_every_stage")
-        lab.root.until("each connection's DREQ is captured", lambda: sum(
-            (mad.mgmt_class, mad.attribute) == (CM_CLASS, DISCONNECT_REQUEST)
-            for mad in mads()) >= ESTABLISHED_CONNECTIONS)
+        lab.root.until("each connection's DREQ is seen", lambda: count() >= ESTABLISHED_CONNECTIONS)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""Support for the tests that run in a guest. tests/guest/conftest.py shows how to use it."""
+"""Support for the tests that run in a guest."""
 
 from softhca.vm.modules import CHECKOUT
 

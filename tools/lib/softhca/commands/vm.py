@@ -10,7 +10,8 @@ from contextlib import suppress
 
 from softhca import Error, host
 from softhca.vm import console, kernel, modules, qemu
-from softhca.vm.guest import Guest, Process
+from softhca.vm.guest import Guest
+from softhca.vm.target import Process
 
 TIMED_OUT = 124
 

@@ -1,10 +1,22 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Netdevs and the RDMA devices on them."""
 
+import re
 from dataclasses import dataclass, field
 from ipaddress import IPv6Address, ip_address
 
+from softhca.lab import Unsupported
 from softhca.lab.shell import Job, Shell, Word
+
+# How `ibv_devinfo -v` shows each
+CAPABILITIES = {
+    "roce": r"link_layer:\s+Ethernet",
+    "infiniband": r"link_layer:\s+InfiniBand",
+    "atomics": r"atomic_cap:\s+ATOMIC_(HCA|GLOB)",
+    "memory_windows": r"max_mw:\s+[1-9]",
+    "multicast": r"max_mcast_grp:\s+[1-9]",
+    "srq": r"max_srq:\s+[1-9]",
+}
 
 
 @dataclass(frozen=True)
@@ -71,6 +83,13 @@ class Device:
     def start(self, *argv: Word) -> Job:
         return self.shell.start(*argv)
 
+    def require(self, *capabilities: str) -> None:
+        """Raise Unsupported unless the device has all of these CAPABILITIES."""
+        description = self.run("ibv_devinfo", "-v", "-d", self.name, "-i", 1).stdout
+        for capability in capabilities:
+            if not re.search(CAPABILITIES[capability], description):
+                raise Unsupported(f"{self.name} lacks the capability {capability!r}")
+
     def state(self) -> str:
         """DOWN, INIT, ARMED or ACTIVE."""
         return self.shell.read(f"{self.port}/state").split()[1]
@@ -89,10 +108,10 @@ class Device:
 
     def read_gids(self) -> dict[IPv6Address, int]:
         """Read the first twenty GIDs afresh; gid_index() remembers them until the next call."""
-        listing = self.shell.sh('cd "$1"; exec grep -sH : ? 1?', f"{self.port}/gids", check=False)
-        entries = [line.split(":", 1) for line in listing.stdout.splitlines()]
+        indexes = {f"{self.port}/gids/{index}": index for index in reversed(range(20))}
+        gids = self.shell.read_files(*indexes)
         self._gid_indexes.clear()
-        self._gid_indexes.update((IPv6Address(gid), int(index)) for index, gid in entries[::-1])
+        self._gid_indexes.update((IPv6Address(gids[path].strip()), indexes[path]) for path in gids)
         return self._gid_indexes
 
     def counters(self) -> dict[str, int]:

@@ -4,11 +4,11 @@
 import itertools
 from collections.abc import Sequence
 
-from softhca import Error
+from softhca.lab.base import BaseLab
 from softhca.lab.device import Device, Netdev, Pair
 from softhca.lab.shell import Job, Shell, Word
 from softhca.lab.subnet import DEFAULT_PARTITIONS, Port, Subnet, opensm_command, wait_for_state
-from softhca.vm.guest import Guest, Timeout
+from softhca.vm.guest import Guest
 
 # Addresses are usable at once, here and in every new namespace.
 _PREPARE = """
@@ -33,23 +33,25 @@ set -- /sys/class/infiniband/*
 """
 
 
-class Lab:
+class Lab(BaseLab):
     """Makes namespaces, netdevs and devices. Names and subnets are unique within a guest."""
 
+    sees_packets = True
+
     def __init__(self, guest: Guest, driver: str = "softhca") -> None:
-        self.root = Shell(guest)
-        self.driver = driver
+        super().__init__(guest, driver)
         self._numbers = itertools.count(1)
         self._subnets = itertools.cycle(range(1, 200))
-        self._idle_resources: dict[str, dict[str, int]] = {}
         self._undo: list[str] = []
         self._daemons: list[Job] = []
         self.root.sh(_PREPARE)
 
     def namespace(self) -> Shell:
         name = f"ns{next(self._numbers)}"
-        self.root.sh('ip netns add "$1"; exec ip -n "$1" link set lo up', name)
-        return self.root.inside(name)
+        self.root.run("ip", "netns", "add", name)
+        shell = self.root.inside(name)
+        shell.ip("link set lo up")
+        return shell
 
     def veth(self, left: Shell, right: Shell, mtu: int = 1500) -> tuple[Netdev, Netdev]:
         subnet = next(self._subnets)
@@ -99,12 +101,11 @@ class Lab:
     def device(self, netdev: Netdev, driver: str | None = None) -> Device:
         """Add a RoCE device, and return when its port is active."""
         driver = driver or self.driver
-        device = Device(f"{'rxe' if driver == 'rxe' else 'shca'}{next(self._numbers)}",
+        device = Device(f"{'shca' if driver == 'softhca' else driver}{next(self._numbers)}",
                         driver, netdev)
         netdev.shell.sh('[ -d "/sys/module/$1" ] || modprobe "$1"\n'
                         'exec rdma link add "$2" type "$3" netdev "$4"',
-                        "rdma_rxe" if driver == "rxe" else "softhca",
-                        device.name, driver, netdev.name)
+                        "rdma_rxe" if driver == "rxe" else driver, device.name, driver, netdev.name)
         self.root.until(f"{device.name} is active", lambda: device.state() == "ACTIVE")
         self._idle_resources[device.name] = self.resources()[device.name]
         return device
@@ -176,23 +177,6 @@ class Lab:
     def subnet(self, count: int = 3, mtu: int = 1500) -> Subnet:
         return self.manage(self.switched_ports(count, mtu))
 
-    def resources(self) -> dict[str, dict[str, int]]:
-        """What `rdma resource` counts on each device."""
-        return {entry["ifname"]: {kind: count for kind, count in entry.items()
-                                  if kind not in ("ifname", "ifindex")}
-                for entry in self.root.json("rdma", "resource")}
-
-    def quiesce(self) -> None:
-        """Kill every command, and check that the devices hold only what they were born with."""
-        for job in [job for job in self.root.jobs if job.status is None]:
-            job.stop()
-        try:
-            if self._idle_resources:
-                self.root.until("the devices are idle", lambda: not self._leftovers(), timeout=10)
-        except Timeout:
-            raise Error(f"RDMA resources were left behind: {self._leftovers()}") from None
-        self.root.jobs.clear()
-
     def clear(self) -> None:
         """Remove every RDMA device, virtual interface and namespace, whoever made it."""
         for daemon in [job for job in self._daemons if job.status is None]:
@@ -203,7 +187,3 @@ class Lab:
             self.root.ip(*self._undo)
         self._undo.clear()
         self._idle_resources.clear()
-
-    def _leftovers(self) -> dict[str, dict[str, int]]:
-        return {name: counts for name, counts in self.resources().items()
-                if counts != self._idle_resources.get(name, counts)}

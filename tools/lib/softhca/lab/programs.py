@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Running the stock client and server programs between two devices."""
 
+import re
 from collections.abc import Callable, Sequence
 from ipaddress import ip_address
 
@@ -13,9 +14,8 @@ Listening = Callable[[Device], bool]
 
 
 def tcp_listener(device: Device, port: int = TCP_PORT) -> bool:
-    pattern = f":{port:04X} 0*:0000 0A"
-    return device.run("grep", "-q", pattern, "/proc/net/tcp", "/proc/net/tcp6",
-                      check=False).status == 0
+    tables = device.shell.read_files("/proc/net/tcp", "/proc/net/tcp6").values()
+    return any(re.search(f":{port:04X} 0+:0000 0A", table) for table in tables)
 
 
 def cm_listener(device: Device) -> bool:

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""Running commands in a guest and collecting what they print."""
+"""Running commands on a target and collecting what they print."""
 
 import json
 import shlex
@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from softhca import Error
-from softhca.vm.guest import Guest, Timeout
+from softhca.vm import protocol
+from softhca.vm.target import Target, Timeout
 
 Word = str | int | Path
 T = TypeVar("T")
 
-_ENVIRONMENT = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "HOME": "/root", "LC_ALL": "C.UTF-8"}
 _DEBUG_KERNEL_SLOWDOWN = 5
 
 
@@ -26,15 +26,17 @@ class CommandFailed(Error):
 class Job:
     """A command that runs or has run. Its output grows as it comes."""
 
-    def __init__(self, shell: "Shell", argv: Sequence[Word]) -> None:
+    def __init__(self, shell: "Shell", argv: Sequence[Word], kind: int = protocol.SPAWN) -> None:
         self._shell = shell
         self._stdout, self._stderr = bytearray(), bytearray()
-        self.process = shell.guest.spawn([str(word) for word in argv], _ENVIRONMENT,
-                                         self._stdout.extend, self._stderr.extend)
+        self.process = shell.guest.spawn([str(word) for word in argv], shell.guest.environment,
+                                         self._stdout.extend, self._stderr.extend,
+                                         shell.netns, kind)
 
     def __repr__(self) -> str:
         state = "running" if self.status is None else f"status {self.status}"
-        return f"$ {shlex.join(self.process.argv)}  [{state}]\n{self.output[-6000:]}".rstrip()
+        command = f"{self._shell.netns or ''}$ {shlex.join(self.process.argv)}"
+        return f"{command}  [{state}]\n{self.output[-6000:]}".rstrip()
 
     @property
     def status(self) -> int | None:
@@ -75,18 +77,18 @@ class Job:
 
 
 class Shell:
-    """Runs commands as root in one network namespace of a guest: by default the initial one.
+    """Runs commands in one network namespace of a target: by default the initial one.
 
     Time-outs are in seconds on a stock kernel, and stretch on the debug kernel.
     """
 
-    def __init__(self, guest: Guest, netns: str | None = None,
+    def __init__(self, guest: Target, netns: str | None = None,
                  jobs: list[Job] | None = None) -> None:
         self.guest = guest
         self.netns = netns
         self.jobs = [] if jobs is None else jobs
-        self.kernel = guest.machine.kernel.name
-        self.directory = guest.machine.directory
+        self.kernel = guest.kernel_name
+        self.directory = guest.directory
         self.slowdown = _DEBUG_KERNEL_SLOWDOWN if self.kernel == "debug" else 1
 
     def inside(self, netns: str) -> "Shell":
@@ -94,8 +96,7 @@ class Shell:
 
     def start(self, *argv: Word, stdin: bytes | None = b"") -> Job:
         """Start a command. With stdin=None its input stays open for job.process.write()."""
-        entry = ("ip", "netns", "exec", self.netns) if self.netns else ()
-        job = Job(self, (*entry, *argv))
+        job = Job(self, argv)
         self.jobs.append(job)
         if stdin is not None:
             job.process.write(stdin)
@@ -117,8 +118,19 @@ class Shell:
         """Run an iproute2 program and parse its answer."""
         return json.loads(self.run(program, "-j", *arguments).stdout or "[]")
 
+    def read_files(self, *paths: str) -> dict[str, str]:
+        """The text of those files that can be read. This starts no process, and so is cheap."""
+        fields = Job(self, paths, protocol.READ).wait().stdout.split("\0")
+        return dict(zip(fields[::2], fields[1::2]))
+
+    def read_text(self, path: str) -> str:
+        if (text := self.read_files(path).get(path)) is None:
+            raise CommandFailed(f"cannot read {path}")
+        return text
+
     def read(self, path: str) -> str:
-        return self.sh('IFS= read -r line <"$1"; printf %s "$line"', path).stdout
+        """A file's first line."""
+        return self.read_text(path).partition("\n")[0]
 
     def write(self, path: str, value: Word) -> None:
         self.sh('printf "%s\\n" "$2" >"$1"', path, value)

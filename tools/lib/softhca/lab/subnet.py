@@ -5,9 +5,10 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from softhca.lab import Unsupported
 from softhca.lab.device import Device, Pair
 from softhca.lab.shell import Job, Shell, Word
-from softhca.vm.guest import Timeout
+from softhca.vm.target import Timeout
 
 # A standby gives up on its master after 3 s instead of 40.
 _QUICK_OPENSM: dict[str, Word] = {
@@ -55,7 +56,7 @@ class Port(Device):
 
     def link(self) -> dict[str, str]:
         """The port's role, and where it is plugged in."""
-        text = self._root.run("cat", f"{self.settings}/link").stdout
+        text = self._root.read_text(f"{self.settings}/link")
         return dict(re.findall(r"^(\w+): (.*)$", text, re.MULTILINE))
 
     def configure(self, **settings: Word) -> None:
@@ -75,8 +76,9 @@ def wait_for_state(ports: Sequence[Port], *wanted: str, timeout: float = 40) -> 
         paths = [f"{port.port}/state" for port in ports if port.shell.guest is guest]
 
         def others() -> list[str]:
-            lines = shell.run("grep", "-H", "", *paths).stdout.splitlines()
-            return [line for line in lines if line.split()[-1] not in wanted]
+            states = shell.read_files(*paths)
+            return [f"{path}: {state}" for path in paths
+                    if (state := states.get(path, "gone").split()[-1]) not in wanted]
 
         try:
             shell.until("the ports change state", lambda: not others(), timeout)
@@ -96,10 +98,16 @@ def opensm_command(port: Port, directory: str, partitions: str,
 
 @dataclass(frozen=True)
 class Subnet:
-    """Active ports, and the OpenSM that runs on the first of them."""
+    """Active ports, and the OpenSM that runs on the first of them if the lab started it."""
 
     ports: Sequence[Port]
-    opensm: Job
+    own_manager: Job | None = None
+
+    @property
+    def opensm(self) -> Job:
+        if self.own_manager is None:
+            raise Unsupported("the subnet's manager is not the lab's")
+        return self.own_manager
 
     @property
     def pair(self) -> Pair:

@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""Process 1 of a guest: runs commands for the host over a virtio serial port.
+"""Runs commands for a Target: as process 1 of a guest, or as a child on a real machine.
 
 Under emulation each import adds to the boot time, so this file keeps to low-level modules.
 """
 
+import _thread
 import fcntl
 import os
 import select
@@ -18,6 +19,7 @@ _CHUNK = 32768
 class Agent:
     def __init__(self, port: int) -> None:
         self._port = port
+        self._sending = _thread.allocate_lock()
         self._received = bytearray()
         self._pids: dict[int, int] = {}                 # process number -> pid
         self._inputs: dict[int, int] = {}               # process number -> pipe
@@ -25,6 +27,16 @@ class Agent:
         self._outputs: dict[int, tuple[int, int]] = {}  # pipe -> message kind, process number
 
     def serve(self) -> None:
+        """Obey until the other end has gone, and then kill the commands that still run."""
+        try:
+            self._serve()
+        except ConnectionError:
+            pass
+        finally:
+            for pid in self._pids.values():
+                os.killpg(pid, signal.SIGKILL)
+
+    def _serve(self) -> None:
         child_ended, wakeup = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
         signal.set_wakeup_fd(wakeup, warn_on_full_buffer=False)
         signal.signal(signal.SIGCHLD, lambda *_: None)
@@ -41,13 +53,19 @@ class Agent:
                 os.read(child_ended, _CHUNK)
                 self._reap()
             if self._port in readable:
-                self._received += os.read(self._port, _CHUNK)
+                if not (data := os.read(self._port, _CHUNK)):
+                    return
+                self._received += data
                 for message in protocol.unpack(self._received):
                     self._obey(*message)
 
     def _obey(self, kind: int, number: int, payload: bytes) -> None:
         if kind == protocol.SPAWN:
             self._spawn(number, *protocol.unpack_command(payload))
+        elif kind == protocol.READ:
+            # A file in sysfs can block, and the agent must go on answering.
+            paths, _, netns = protocol.unpack_command(payload)
+            _thread.start_new_thread(self._read, (number, paths, netns))
         elif kind == protocol.INPUT and number in self._inputs:
             if payload:
                 self._unwritten[number] = payload
@@ -59,7 +77,8 @@ class Agent:
             with open("/dev/kmsg", "wb", buffering=0) as log:
                 log.write(b"<2>" + payload + b"\n")
 
-    def _spawn(self, number: int, argv: list[bytes], environment: dict[bytes, bytes]) -> None:
+    def _spawn(self, number: int, argv: list[bytes], environment: dict[bytes, bytes],
+               netns: bytes) -> None:
         stdin, stdout, stderr = os.pipe(), os.pipe(), os.pipe()
         theirs = (stdin[0], stdout[1], stderr[1])
         for ours in (stdin[1], stdout[0], stderr[0]):
@@ -69,16 +88,42 @@ class Agent:
         self._outputs[stderr[0]] = (protocol.STDERR, number)
         # posix_spawnp() searches the PATH of its caller.
         os.putenv(b"PATH", environment.get(b"PATH", b""))
-        try:
-            self._pids[number] = os.posix_spawnp(
-                argv[0], argv, environment, setsid=True,
-                setsigdef=(signal.SIGPIPE, signal.SIGXFSZ),
-                file_actions=[(os.POSIX_SPAWN_DUP2, fd, to) for to, fd in enumerate(theirs)])
-        except (OSError, ValueError) as error:
+        failures: list[Exception] = []
+        started = _thread.allocate_lock()
+
+        def start() -> None:
+            try:
+                _enter(netns)
+                self._pids[number] = os.posix_spawnp(
+                    argv[0], argv, environment, setsid=True,
+                    setsigdef=(signal.SIGPIPE, signal.SIGXFSZ),
+                    file_actions=[(os.POSIX_SPAWN_DUP2, fd, to) for to, fd in enumerate(theirs)])
+            except (OSError, ValueError) as error:
+                failures.append(error)
+            finally:
+                started.release()
+
+        started.acquire()
+        if netns:
+            _thread.start_new_thread(start, ())
+        else:
+            start()
+        started.acquire()
+        for error in failures:
             self._send(protocol.STDERR, number, os.fsencode(f"softhca: {error}\n"))
             self._finish(number, 127 if isinstance(error, FileNotFoundError) else 126)
         for pipe in theirs:
             os.close(pipe)
+
+    def _read(self, number: int, paths: list[bytes], netns: bytes) -> None:
+        status = 0
+        try:
+            _enter(netns)
+            self._send(protocol.STDOUT, number, b"".join(map(_entry, paths)))
+        except OSError as error:
+            self._send(protocol.STDERR, number, os.fsencode(f"softhca: {error}\n"))
+            status = 1
+        self._send(protocol.EXIT, number, bytes([status]))
 
     def _write_input(self, number: int) -> None:
         data = self._unwritten.pop(number)
@@ -133,8 +178,25 @@ class Agent:
 
     def _send(self, kind: int, number: int, payload: bytes = b"") -> None:
         data = protocol.pack(kind, number, payload)
-        while data:
-            data = data[os.write(self._port, data):]
+        with self._sending:
+            while data:
+                data = data[os.write(self._port, data):]
+
+
+def _enter(netns: bytes) -> None:
+    if netns:
+        from softhca.vm.netns import enter
+        enter(netns)
+
+
+def _entry(path: bytes) -> bytes:
+    # /proc/net shows the namespace of the process's first thread.
+    actual = b"/proc/thread-self" + path[5:] if path.startswith(b"/proc/net/") else path
+    try:
+        with open(actual, "rb", buffering=0) as file:
+            return b"%s\0%s\0" % (path, file.read().replace(b"\0", b""))
+    except OSError:
+        return b""
 
 
 def main(directory: str) -> None:

@@ -40,4 +40,4 @@ def report(lines: list[str]) -> str:
 
 def check(lines: list[str]) -> None:
     if problem := report(lines):
-        raise Error(f"the guest's kernel reported a problem:\n{problem}")
+        raise Error(f"the kernel reported a problem:\n{problem}")

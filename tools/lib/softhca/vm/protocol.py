@@ -11,13 +11,14 @@ SPAWN = 1    # see pack_command()
 INPUT = 2    # bytes for standard input, or none to close it; answered by CONSUMED
 SIGNAL = 3   # one byte: a signal for the process's group
 MARK = 4     # text for the kernel log
+READ = 5     # like SPAWN, with paths for words; prints PATH NUL TEXT NUL for each readable file
 
 # From the agent
-READY = 5
-STDOUT = 6
-STDERR = 7
-CONSUMED = 8
-EXIT = 9     # one byte: the status as a shell reports it
+READY = 6
+STDOUT = 7
+STDERR = 8
+CONSUMED = 9
+EXIT = 10    # one byte: the status as a shell reports it
 
 _HEADER = struct.Struct("<BII")
 
@@ -39,12 +40,13 @@ def unpack(received: bytearray) -> list[tuple[int, int, bytes]]:
     return messages
 
 
-def pack_command(argv: list[bytes], environment: dict[bytes, bytes]) -> bytes:
+def pack_command(argv: list[bytes], environment: dict[bytes, bytes], netns: bytes) -> bytes:
+    """`netns` is a name that `ip netns` gave, or empty for the agent's own namespace."""
     variables = [name + b"=" + value for name, value in environment.items()]
-    return b"\0".join([b"%d" % len(argv), *argv, *variables])
+    return b"\0".join([netns, b"%d" % len(argv), *argv, *variables])
 
 
-def unpack_command(payload: bytes) -> tuple[list[bytes], dict[bytes, bytes]]:
-    count, *words = payload.split(b"\0")
+def unpack_command(payload: bytes) -> tuple[list[bytes], dict[bytes, bytes], bytes]:
+    netns, count, *words = payload.split(b"\0")
     variables = (word.partition(b"=") for word in words[int(count):])
-    return words[:int(count)], {name: value for name, _, value in variables}
+    return words[:int(count)], {name: value for name, _, value in variables}, netns
