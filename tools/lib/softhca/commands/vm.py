@@ -9,6 +9,7 @@ import threading
 from contextlib import suppress
 
 from softhca import Error, host
+from softhca.lab import providers
 from softhca.vm import console, kernel, modules, qemu
 from softhca.vm.guest import Guest
 from softhca.vm.target import Process
@@ -35,6 +36,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
                         help="seconds that COMMAND may take (default: %(default)s)")
     parser.add_argument("--no-module", action="store_true",
                         help="do not build softhca.ko; offer only the kernel's own modules")
+    parser.add_argument("--provider", choices=providers.NAMES,
+                        help="the libibverbs provider for softhca's devices (default: "
+                             f"{providers.DEFAULT}, or stock with --no-module)")
     parser.add_argument("command", nargs=argparse.REMAINDER, action=_Command, metavar="COMMAND",
                         help="the program and its arguments; no shell interprets them")
 
@@ -42,11 +46,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     chosen = kernel.get(options.kernel)
     extra = [] if options.no_module else [modules.build(modules.SOFTHCA, chosen)]
+    provider = options.provider or ("stock" if options.no_module else providers.DEFAULT)
+    environment = providers.environment(provider, host.environment())
     machine = qemu.Machine(chosen, extra, cpus=options.cpus, memory_mib=options.memory,
                            append=options.append)
     with Guest(machine) as guest:
         stdout, stderr = _Stream(sys.stdout.fileno()), _Stream(sys.stderr.fileno())
-        process = guest.spawn(options.command, host.environment(), stdout.write, stderr.write)
+        process = guest.spawn(options.command, environment, stdout.write, stderr.write)
         threading.Thread(target=_forward_input, args=(process,), daemon=True).start()
         guest.wait_until(lambda: process.status is not None or stdout.broken, options.timeout)
         if stdout.broken:

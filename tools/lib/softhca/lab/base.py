@@ -2,8 +2,11 @@
 """What every lab can do, whether it builds its devices or is lent them."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from softhca import Error
+from softhca.lab import providers
 from softhca.lab.device import Device, Pair
 from softhca.lab.shell import Shell
 from softhca.lab.subnet import Subnet
@@ -30,6 +33,17 @@ class BaseLab(ABC):
     @abstractmethod
     def subnet(self) -> Subnet:
         """Active InfiniBand ports."""
+
+    @contextmanager
+    def provider(self, name: str) -> Iterator[None]:
+        """The commands that start in this block use one of providers.NAMES."""
+        target = self.root.guest
+        before = target.environment
+        target.environment = providers.environment(name, before)
+        try:
+            yield
+        finally:
+            target.environment = before
 
     def resources(self) -> dict[str, dict[str, int]]:
         """What `rdma resource` counts on each device."""

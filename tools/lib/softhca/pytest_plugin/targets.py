@@ -8,7 +8,7 @@ from typing import Any
 import pytest
 
 from softhca import Error
-from softhca.lab import local
+from softhca.lab import local, providers
 from softhca.lab.base import BaseLab
 from softhca.lab.network import Lab
 from softhca.lab.rig import Guests, Rig, Rigs
@@ -20,6 +20,7 @@ _MARKERS = (
     "reuse_devices: leaves its devices and network as it found them, for the next test to have",
     "any_device: changes no device, network or module, and so may run with --device",
     "softhca_only: tests what no other driver has, and is skipped on another",
+    "provider(name): uses that libibverbs provider, whatever --provider says",
 )
 
 
@@ -29,6 +30,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
                     help=f"a kernel for the guests; may repeat (default: {kernel.DEFAULT})")
     group.addoption("--driver", choices=("softhca", "rxe"), default="softhca",
                     help="the driver of the guests' devices; rxe gives a second opinion on a test")
+    group.addoption("--provider", choices=providers.NAMES,
+                    help="the libibverbs provider for softhca's devices "
+                         f"(default: {providers.DEFAULT}, or stock with --device)")
     group.addoption("--device", action="append", metavar="NAME",
                     help="use no guest, and run the tests marked any_device on this RDMA device "
                          "of this machine; give it twice for a pair")
@@ -65,6 +69,14 @@ def _kernel_names(config: pytest.Config) -> list[str]:
     if config.getoption("device"):
         return ["host"]
     return list(dict.fromkeys(config.getoption("kernel") or [kernel.DEFAULT]))
+
+
+def _provider(item: pytest.Item) -> str:
+    if marker := item.get_closest_marker("provider"):
+        return str(*marker.args)
+    option = item.config.getoption
+    in_our_guest = option("driver") == "softhca" and not option("device")
+    return str(option("provider") or (providers.DEFAULT if in_our_guest else "stock"))
 
 
 def _spare_real_devices(item: pytest.Item) -> None:
@@ -119,7 +131,9 @@ def rig(rigs: Rigs, request: pytest.FixtureRequest) -> Iterator[Rig[BaseLab]]:
     _spare_real_devices(request.node)
     reuse_devices = request.node.get_closest_marker("reuse_devices") is not None
     failures = request.session.testsfailed
-    yield rigs.begin_test(reuse_devices)
+    rig = rigs.begin_test(reuse_devices)
+    with rig.lab.provider(_provider(request.node)):
+        yield rig
     rigs.end_test(keep_devices=reuse_devices and request.session.testsfailed == failures)
 
 
@@ -142,7 +156,7 @@ def kernel_log(rig: Rig[BaseLab]) -> Callable[[], list[str]]:
 
 
 @pytest.fixture
-def boot(guests: Guests) -> Iterator[Callable[..., Lab]]:
+def boot(guests: Guests, request: pytest.FixtureRequest) -> Iterator[Callable[..., Lab]]:
     """A function that boots a guest for this test alone and returns its Lab.
 
     It takes the fields of softhca.vm.qemu.Machine, such as memory_mib, cpus and append.
@@ -151,6 +165,7 @@ def boot(guests: Guests) -> Iterator[Callable[..., Lab]]:
         def boot_one(**settings: Any) -> Lab:
             rig = guests.boot(**settings)
             booted.callback(rig.shut_down)
+            booted.enter_context(rig.lab.provider(_provider(request.node)))
             return rig.lab
 
         yield boot_one
