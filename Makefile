@@ -12,7 +12,7 @@ KERNEL ?= 6.12
 JOBS := $(shell nproc)
 
 BUILD_PACKAGES := python3 gcc libc6-dev binutils libelf1 kmod xz-utils
-VM_PACKAGES := $(BUILD_PACKAGES) qemu-system-x86 busybox-static
+VM_PACKAGES := $(BUILD_PACKAGES) qemu-system-x86 busybox-static libibverbs-dev
 DEMO_PACKAGES := $(VM_PACKAGES) iproute2 ibverbs-providers ibverbs-utils rdmacm-utils perftest \
 	opensm infiniband-diags libibumad-dev
 HEADER_PACKAGES := libibverbs-dev librdmacm-dev libibumad-dev libcmocka-dev libdeflate-dev pkgconf
@@ -33,7 +33,7 @@ USER_CPPFLAGS :=
 include $(wildcard provider/rules.mk rdma_sim/*/rules.mk tests/*/rules.mk tools/*/rules.mk)
 
 C_FILES = $(sort $(shell find $(wildcard kmod netdev provider rdma_sim tests tools) -name '*.[ch]'))
-SHELL_FILES = .ci/run tools/install-packages $(shell find $(wildcard kmod tools tests) -name '*.sh')
+SHELL_FILES = .ci/run tools/install-packages $(shell find $(wildcard kmod provider tools tests) -name '*.sh')
 PYTHON_FILES := tools/softhca tools/lib tools/dev
 TIDY_CHECKS := $(addprefix tidy/,$(sort $(USER_C_SOURCES)))
 

@@ -5,6 +5,7 @@
 #include <rdma/rdma_user_rxe.h>
 
 #include "kmod/context.h"
+#include "kmod/fault.h"
 
 /* Apart from the handle, which the core frees without waiting for RCU readers. */
 struct shca_ah_path {
@@ -113,6 +114,8 @@ static int shca_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
 	struct shca_ah *ah = to_shca_ah(ibah);
 	int err;
 
+	if (shca_fault_fails(ibah->device, SHCA_FAULT_CREATE_AH))
+		return -ENOMEM;
 	ah->entry = kmalloc(sizeof(*ah->entry),
 			    init->flags & RDMA_CREATE_AH_SLEEPABLE ? GFP_KERNEL : GFP_ATOMIC);
 	if (!ah->entry)

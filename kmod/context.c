@@ -2,7 +2,7 @@
 /* User contexts and protection domains. */
 #include "kmod/context.h"
 
-#include "kmod/device.h"
+#include "kmod/fault.h"
 #include "kmod/ring.h"
 
 /* The engine knows a PD by its address alone. */
@@ -19,6 +19,8 @@ static int shca_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *u
 {
 	struct shca_context *context = to_shca_context(ibcontext);
 
+	if (shca_fault_fails(ibcontext->device, SHCA_FAULT_OPEN_DEVICE))
+		return -ENOMEM;
 	mutex_init(&context->rings_mutex);
 	xa_init_flags(&context->rings, XA_FLAGS_ALLOC1);
 	return 0;
@@ -48,11 +50,15 @@ static int shca_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vma)
 
 static int shca_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 {
+	if (shca_fault_fails(ibpd->device, SHCA_FAULT_ALLOC_PD))
+		return -ENOMEM;
 	return shca_object_charge(ibpd->device, SHCA_OBJECT_PD) ? 0 : -ENOMEM;
 }
 
 static int shca_dealloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 {
+	if (shca_fault_fails_destroy(ibpd->device, SHCA_FAULT_DEALLOC_PD, udata))
+		return -EIO;
 	shca_object_uncharge(ibpd->device, SHCA_OBJECT_PD);
 	return 0;
 }

@@ -6,6 +6,7 @@
 
 #include "kmod/device.h"
 #include "kmod/event.h"
+#include "kmod/fault.h"
 #include "kmod/ring.h"
 
 /* libibverbs has this flag on another bit than the kernel. */
@@ -73,6 +74,11 @@ static void call_handler(struct tasklet_struct *tasklet)
 	cq->ibcq.comp_handler(&cq->ibcq, cq->ibcq.cq_context);
 }
 
+void shca_cq_raise_overflow(struct ib_cq *ibcq)
+{
+	shca_events_raise(&to_shca_cq(ibcq)->events, IB_EVENT_CQ_ERR);
+}
+
 bool shca_cq_add(struct ib_cq *ibcq, const struct ib_wc *wc, bool solicited)
 {
 	struct shca_cq *cq = to_shca_cq(ibcq);
@@ -84,7 +90,7 @@ bool shca_cq_add(struct ib_cq *ibcq, const struct ib_wc *wc, bool solicited)
 	ring = cq->ring;
 	if (unpolled(ring) == ring->mask) {
 		if (!cq->overflowed)
-			shca_events_raise(&cq->events, IB_EVENT_CQ_ERR);
+			shca_cq_raise_overflow(ibcq);
 		cq->overflowed = true;
 		spin_unlock_irqrestore(&cq->lock, flags);
 		return false;
@@ -194,7 +200,8 @@ static int shca_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr
 
 	if (attr->flags)
 		return -EOPNOTSUPP;
-	if (!shca_object_charge(ibcq->device, SHCA_OBJECT_CQ))
+	if (shca_fault_fails(ibcq->device, SHCA_FAULT_CREATE_CQ) ||
+	    !shca_object_charge(ibcq->device, SHCA_OBJECT_CQ))
 		return -ENOMEM;
 	cq->ring = create_ring(attr->cqe, shca_create_cq_udata(data));
 	if (IS_ERR(cq->ring)) {
@@ -211,10 +218,13 @@ static int shca_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr
 
 static int shca_resize_cq(struct ib_cq *ibcq, int entries, struct ib_udata *udata)
 {
-	struct shca_ring *ring = create_ring(entries, udata);
 	struct shca_cq *cq = to_shca_cq(ibcq);
+	struct shca_ring *ring;
 	int err = -EINVAL;
 
+	if (shca_fault_fails(ibcq->device, SHCA_FAULT_RESIZE_CQ))
+		return -ENOMEM;
+	ring = create_ring(entries, udata);
 	if (IS_ERR(ring))
 		return PTR_ERR(ring);
 
@@ -236,6 +246,8 @@ static int shca_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 {
 	struct shca_cq *cq = to_shca_cq(ibcq);
 
+	if (shca_fault_fails_destroy(ibcq->device, SHCA_FAULT_DESTROY_CQ, udata))
+		return -EIO;
 	tasklet_kill(&cq->interrupt);
 	shca_events_stop(&cq->events);
 	shca_ring_destroy(cq->ring);

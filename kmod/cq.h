@@ -6,6 +6,7 @@
 
 /* False if the CQ was full, and the completion is lost. Needs bottom halves off. */
 bool shca_cq_add(struct ib_cq *ibcq, const struct ib_wc *wc, bool solicited);
+void shca_cq_raise_overflow(struct ib_cq *ibcq);
 /* Removes a kernel QP's completions, which point at it. */
 void shca_cq_forget(struct ib_cq *ibcq, const struct ib_qp *ibqp);
 

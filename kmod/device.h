@@ -3,7 +3,7 @@
  * A device and its one port.
  *
  * Lock order, outermost first: a QP's mutex; ownership of a QP (schedule.c); then either one
- * queue's lock, or a window's and then a region's. No lock is held across a transmit or a
+ * queue's lock, or a window's and then regions' (hca/host.h). No lock is held across a transmit or a
  * consumer's handler.
  */
 #ifndef SHCA_DEVICE_H
@@ -13,7 +13,9 @@
 
 #include "hca/fault/rule.h"
 #include "hca/port.h"
+#include "hca/report/report.h"
 #include "kmod/compat.h"
+#include "kmod/mishap.h"
 #include "netdev/netport.h"
 
 #define SHCA_MAX_OBJECTS	SZ_1M /* of each kind */
@@ -75,6 +77,11 @@ struct shca_dev {
 	struct work_struct removal;
 
 	struct shca_faults faults;
+	const char *refusal; /* of the last rule that was written */
+	struct shca_mishaps mishaps;
+
+	spinlock_t journal_lock; /* innermost, and taken in any context */
+	struct shca_journal journal;
 };
 
 static inline struct shca_dev *to_shca_dev(struct ib_device *ibdev)

@@ -72,7 +72,7 @@ static int shca_query_port(struct ib_device *ibdev, u32 port, struct ib_port_att
 	node = shca_fabric_lock(fabric, &flags);
 	shca_node_refresh(node);
 	memcpy(info, node->info, sizeof(info));
-	shca_fabric_unlock(fabric, flags);
+	shca_fabric_unlock_quietly(fabric, flags);
 
 	*attr = (struct ib_port_attr){
 		.subnet_prefix = get_unaligned_be64(info + SHCA_PI_GID_PREFIX),

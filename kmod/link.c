@@ -131,6 +131,8 @@ static void describe(struct shca_dev *dev, const struct shca_link_type *link,
 	lockdep_set_class(&dev->paths.xa_lock, &paths_class);
 	init_rwsem(&dev->qps_rwsem);
 	mutex_init(&dev->groups_mutex);
+	spin_lock_init(&dev->journal_lock);
+	shca_mishaps_setup(dev);
 	INIT_WORK(&dev->removal, remove_device);
 }
 
@@ -223,6 +225,7 @@ static int client_add(struct ib_device *ibdev)
 	if (ibdev->ops.dealloc_driver != shca_dealloc_driver)
 		return -EOPNOTSUPP;
 	dev->link->set_live(dev, true);
+	shca_mishaps_enable(dev, true);
 	return 0;
 }
 
@@ -230,6 +233,7 @@ static void client_remove(struct ib_device *ibdev, void *data)
 {
 	struct shca_dev *dev = to_shca_dev(ibdev);
 
+	shca_mishaps_enable(dev, false);
 	dev->link->set_live(dev, false);
 	shca_qps_fail_users(dev);
 }

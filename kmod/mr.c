@@ -60,8 +60,11 @@ enum shca_mapping shca_host_key_map(struct shca_qp *qp, struct shca_key *region,
 
 static struct shca_mr *mr_alloc(struct ib_pd *pd, enum shca_key_type type, u32 access)
 {
-	struct shca_mr *mr = kzalloc(sizeof(*mr), GFP_KERNEL_ACCOUNT);
+	struct shca_mr *mr;
 
+	if (shca_fault_fails(pd->device, SHCA_FAULT_REG_MR))
+		return NULL;
+	mr = kzalloc(sizeof(*mr), GFP_KERNEL_ACCOUNT);
 	if (!mr)
 		return NULL;
 	mr->page_shift = PAGE_SHIFT;
@@ -243,7 +246,7 @@ static int shca_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 	struct shca_dev *dev = to_shca_dev(ibmr->device);
 	int err;
 
-	if (shca_fault_fails_destroy(dev, SHCA_FAULT_DEREG_MR, udata))
+	if (shca_fault_fails_destroy(ibmr->device, SHCA_FAULT_DEREG_MR, udata))
 		return -EIO;
 	err = shca_key_withdraw(dev, &mr->entry);
 	if (!err)
@@ -257,6 +260,8 @@ static int shca_alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
 	struct shca_key *key;
 	int err;
 
+	if (shca_fault_fails(ibmw->device, SHCA_FAULT_ALLOC_MW))
+		return -ENOMEM;
 	mw->key = kzalloc(sizeof(*mw->key), GFP_KERNEL_ACCOUNT);
 	if (!mw->key)
 		return -ENOMEM;

@@ -2,6 +2,7 @@
 /* Multicast groups, and which QPs are in them. */
 #include <linux/rhashtable.h>
 
+#include "kmod/fault.h"
 #include "kmod/qp.h"
 
 struct group_name {
@@ -45,7 +46,7 @@ void shca_deliver_multicast(struct shca_netport *port, const struct shca_gid *gi
 	struct member *member;
 
 	if (!group) {
-		shca_count(port, SHCA_RX_UNKNOWN_QP, 1);
+		shca_drop(port, SHCA_RX_UNKNOWN_QP, 1, SHCA_MULTICAST_QPN, 0);
 		kfree_skb(skb);
 		return;
 	}
@@ -136,6 +137,8 @@ static int shca_attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
 	struct group *group;
 	int err;
 
+	if (shca_fault_fails(ibqp->device, SHCA_FAULT_ATTACH_MCAST))
+		return -ENOMEM;
 	mutex_lock(&dev->groups_mutex);
 	group = rhashtable_lookup_fast(&dev->groups, &name, table_params);
 	if (!group)

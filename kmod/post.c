@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Posting: a process's doorbell, and kernel consumers' requests, which use the same rings. */
+/* Posting. Kernel consumers' requests go through the same rings as a process's. */
 #include "kmod/ah.h"
 #include "kmod/key.h"
 #include "kmod/qp.h"
@@ -115,25 +115,6 @@ static void kick_for_kernel(struct shca_kqp *qp)
 		shca_qp_kick(qp, SHCA_QP_WORK);
 }
 
-static int ring_doorbell(struct shca_kqp *qp)
-{
-	int err = 0;
-
-	if (READ_ONCE(qp->hca.state) >= SHCA_QPS_RTS) {
-		shca_qp_kick(qp, SHCA_QP_WORK);
-		return 0;
-	}
-
-	/* The requests are in the ring already. Refused, they must not run later. */
-	shca_qp_acquire(qp);
-	if (qp->hca.state < SHCA_QPS_RTS) {
-		shca_ring_consume(qp->sq, shca_ring_posted(qp->sq));
-		err = -EINVAL;
-	}
-	shca_qp_release(qp);
-	return err;
-}
-
 static int shca_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 			  const struct ib_send_wr **bad_wr)
 {
@@ -142,7 +123,7 @@ static int shca_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 	int err = 0;
 
 	if (!wr && qp->sq->context)
-		return ring_doorbell(qp);
+		return shca_doorbell_ring(qp);
 
 	spin_lock_irqsave(&qp->post_lock, flags);
 	for (; wr && !err; wr = wr->next) {

@@ -3,6 +3,8 @@
 #include "kmod/qp.h"
 
 #include "kmod/cq.h"
+#include "kmod/fault.h"
+#include "kmod/spoil.h"
 
 /* QPs 0 and 1 are special, and tools take the next few for vendors' special QPs. */
 #define FIRST_QPN 16
@@ -112,6 +114,8 @@ static int shca_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, stru
 		return service;
 	if (!init->send_cq || !init->recv_cq)
 		return -EINVAL;
+	if (shca_fault_fails(ibqp->device, SHCA_FAULT_CREATE_QP))
+		return -ENOMEM;
 	qp = kzalloc(sizeof(*qp), GFP_KERNEL_ACCOUNT);
 	if (!qp)
 		return -ENOMEM;
@@ -124,7 +128,9 @@ static int shca_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, stru
 	qp->hca.signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
 	qp->hca.has_srq = init->srq;
 	spin_lock_init(&qp->post_lock);
+	INIT_LIST_HEAD(&qp->held);
 	shca_schedule_setup(qp);
+	shca_doorbell_setup(qp);
 	shca_events_setup(&qp->events, &event, ibqp->event_handler, &ibqp->qp_context);
 
 	err = create_rings(qp, &init->cap, udata) ?: create_copies(qp, init->srq);
@@ -153,11 +159,15 @@ static int shca_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 {
 	struct shca_kqp *qp = to_shca_kqp(ibqp);
 
+	if (shca_fault_fails_destroy(ibqp->device, SHCA_FAULT_DESTROY_QP, udata))
+		return -EIO;
+	shca_doorbell_flush(qp);
 	down_read(&qp->dev->qps_rwsem);
 	xa_erase(&qp->dev->qps, qp->hca.qpn);
 	up_read(&qp->dev->qps_rwsem);
 	shca_qp_retire(qp);
 	shca_events_stop(&qp->events);
+	shca_spoil_forget(qp);
 
 	if (!qp->sq->context) {
 		shca_cq_forget(ibqp->send_cq, ibqp);

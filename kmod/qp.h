@@ -7,8 +7,13 @@
 
 #include "hca/transport/qp.h"
 #include "kmod/device.h"
+#include "kmod/doorbell.h"
 #include "kmod/event.h"
 #include "kmod/rq.h"
+
+#define SHCA_BUSY_RETRY_NS (50LL * NSEC_PER_USEC)
+
+struct shca_rx_packet;
 
 /*
  * Order of death: leave the device's table; become the owner and stay it, so that the engine
@@ -25,7 +30,8 @@ struct shca_kqp {
 	struct shca_dev *dev;
 	struct mutex mutex; /* among the verbs that wait to become the owner */
 	struct completion handover;
-	spinlock_t post_lock; /* among kernel posters */
+	spinlock_t post_lock; /* among kernel posters, or a process's doorbells */
+	struct shca_doorbell doorbell;
 	struct shca_ring *sq;
 	struct shca_rq rq; /* has no ring if the QP has an SRQ */
 	struct ib_qp_cap cap;
@@ -36,7 +42,12 @@ struct shca_kqp {
 	struct hrtimer timer;
 	ktime_t deadline;	 /* of the engine's timer, or zero */
 	struct hrtimer reminder; /* for work that no event will announce */
+	struct list_head held;	 /* packets that a fault rule keeps back */
+	u32 held_count;
 	u32 error_polls;
+	enum shca_counter last_cause;
+	int bulk_cpu; /* where it last had a heavy turn, and when */
+	unsigned long bulk_time;
 	u32 retired;  /* send requests, since the last reset */
 	void *copies; /* of the requests that the engine works on */
 	struct shca_qp hca;
@@ -49,6 +60,8 @@ enum shca_qp_flag {
 	SHCA_QP_WORK = BIT(2),
 	SHCA_QP_TIMER = BIT(3),
 	SHCA_QP_OVERFLOW = BIT(4),
+	SHCA_QP_FORCED_OVERFLOW = BIT(5),
+	SHCA_QP_FORCED_ERROR = BIT(6),
 };
 
 /* The core frees this without waiting for RCU readers, so the QP itself is apart. */
@@ -77,6 +90,16 @@ int shca_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct
 int shca_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		  struct ib_qp_init_attr *init);
 
+/* turn.c */
+struct shca_turn {
+	bool again;	  /* the next turn must be on this CPU, after its network softirq */
+	u32 wire_packets; /* to and from a netdev */
+};
+
+/* The owner handles the events in @flags. Needs RCU, and bottom halves off. */
+struct shca_turn shca_qp_serve(struct shca_kqp *qp, u32 flags);
+void shca_qp_take(struct shca_kqp *qp, const struct shca_rx_packet *packet);
+
 /* schedule.c */
 void shca_schedule_setup(struct shca_kqp *qp);
 /* Gives the QP an event and, if it has no owner, serves it now. Needs interrupts on. */
@@ -85,6 +108,11 @@ void shca_qp_kick(struct shca_kqp *qp, enum shca_qp_flag event);
 void shca_qp_kick_later(struct shca_kqp *qp, enum shca_qp_flag event);
 /* Consumes @skb. Needs RCU, and bottom halves off. */
 void shca_qp_enqueue(struct shca_kqp *qp, struct sk_buff *skb);
+/* The owner asks for a turn within about @ns. */
+void shca_qp_remind(struct shca_kqp *qp, u64 ns);
+/* Within another QP's turn, becomes the owner if there is none. */
+bool shca_qp_borrow(struct shca_kqp *qp);
+void shca_qp_give_back(struct shca_kqp *qp);
 /* Sleeps until the caller is the owner. */
 void shca_qp_acquire(struct shca_kqp *qp);
 void shca_qp_release(struct shca_kqp *qp);

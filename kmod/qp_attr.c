@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Modifying and querying queue pairs. */
 #include "kmod/ah.h"
+#include "kmod/fault.h"
 #include "kmod/qp.h"
+#include "kmod/spoil.h"
 
 #define UNSUPPORTED (~IB_QP_ATTR_STANDARD_BITS | IB_QP_ALT_PATH | IB_QP_CAP)
 
@@ -74,6 +76,7 @@ static int set_responder_depth(struct shca_qp *hca, u8 depth)
 static void empty_queues(struct shca_kqp *qp)
 {
 	qp->retired = 0;
+	shca_spoil_forget(qp);
 	shca_ring_consume(qp->sq, shca_ring_posted(qp->sq));
 	if (qp->rq.ring)
 		shca_ring_consume(qp->rq.ring, shca_ring_posted(qp->rq.ring));
@@ -124,7 +127,13 @@ int shca_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct
 	if (!values_fit(ibqp, attr, mask) ||
 	    (mask & IB_QP_AV && shca_path_from_attr(&path, &attr->ah_attr)))
 		return -EINVAL;
+	/* Clean-up goes through Reset and Error, and must succeed. */
+	if (!(mask & IB_QP_STATE &&
+	      (attr->qp_state == IB_QPS_RESET || attr->qp_state == IB_QPS_ERR)) &&
+	    shca_fault_fails(ibqp->device, SHCA_FAULT_MODIFY_QP))
+		return -ENOMEM;
 
+	shca_doorbell_flush(qp);
 	shca_qp_acquire(qp);
 	err = modify(qp, attr, mask, &path);
 	shca_qp_release(qp);

@@ -7,38 +7,41 @@
  * for a QP. Each CPU serves one QP at a time, with bottom halves off and under RCU: a QP that
  * is kicked from within another joins the CPU's list. Work beyond a budget goes on in a tasklet,
  * which lets the network stack run in between and moves to ksoftirqd under load.
+ *
+ * Work stays on the CPU where it arises, unless that CPU is busy with another QP's bulk transfer.
+ * So both ends of a veth pair, or many QPs behind one interrupt, get a CPU each.
  */
 #include <linux/interrupt.h>
+#include <linux/sched/isolation.h>
 
-#include "kmod/fault.h"
 #include "kmod/qp.h"
 #include "netdev/receive.h"
-#include "netdev/transmit.h"
 
-#define TURN_PACKETS	     64 /* that one QP may receive, and send, in one turn */
-#define TURNS		     8	/* before a CPU does something else */
-#define MAX_QUEUED_SKBS	     1024
-#define BUSY_RETRY_NS	     (50 * NSEC_PER_USEC)
-#define MAX_ERROR_POLL_SHIFT 9U
+#define TURNS		8 /* before a CPU does something else */
+#define MAX_QUEUED_SKBS 1024
+#define BULK_PACKETS	8 /* outweigh the interrupt that moves a QP to another CPU */
 
 struct runner {
 	/* With bottom halves off, on this CPU */
 	bool running;
 	struct list_head ready;
-	struct shca_tx tx;
-	const u8 *packet; /* begun in @tx and not yet committed */
-	u32 packet_size;
+	/* Its last heavy turn. The QP may be gone. */
+	const void *bulk_qp;
+	unsigned long bulk_time;
 
 	struct llist_head deferred;
 	struct list_head backlog; /* the tasklet's own */
 	struct tasklet_struct tasklet;
+	call_single_data_t call;
+	atomic_t called;
 };
 
-static DEFINE_PER_CPU(struct runner, runners);
+static DEFINE_PER_CPU_ALIGNED(struct runner, runners);
 
-static void remind(struct shca_kqp *qp, u64 ns)
+void shca_qp_remind(struct shca_kqp *qp, u64 ns)
 {
-	hrtimer_start_range_ns(&qp->reminder, ns, ns / 4, HRTIMER_MODE_REL_SOFT);
+	if (!hrtimer_is_queued(&qp->reminder) || hrtimer_get_remaining(&qp->reminder) > ns)
+		hrtimer_start_range_ns(&qp->reminder, ns, ns / 16, HRTIMER_MODE_REL_SOFT);
 }
 
 void shca_host_timer_start(struct shca_qp *hca, u64 ns)
@@ -47,109 +50,6 @@ void shca_host_timer_start(struct shca_qp *hca, u64 ns)
 
 	qp->deadline = ktime_add_ns(ktime_get(), ns);
 	hrtimer_start(&qp->timer, qp->deadline, HRTIMER_MODE_ABS_SOFT);
-}
-
-u8 *shca_host_packet_begin(struct shca_qp *hca, const struct shca_path *path, u32 dest_qpn,
-			   u32 size)
-{
-	const struct shca_tx_request request = {
-		.path = path,
-		.src_qpn = hca->qpn,
-		.dest_qpn = dest_qpn,
-		.size = size,
-		/* Management must get through whatever else is queued. */
-		.paced = hca->service != SHCA_RC && hca->qpn > 1,
-	};
-	struct shca_kqp *qp = shca_hca_kqp(hca);
-	struct runner *runner = this_cpu_ptr(&runners);
-	u8 *room = shca_tx_begin(&runner->tx, &qp->dev->net, &request);
-
-	if (!room)
-		remind(qp, BUSY_RETRY_NS);
-	runner->packet = room;
-	runner->packet_size = size;
-	return room;
-}
-
-void shca_host_packet_commit(struct shca_qp *hca)
-{
-	struct runner *runner = this_cpu_ptr(&runners);
-
-	if (!shca_fault_drops(shca_hca_kqp(hca)->dev, SHCA_FAULT_TX, runner->packet,
-			      runner->packet_size))
-		shca_tx_commit(&runner->tx, &shca_hca_kqp(hca)->dev->net);
-}
-
-/* True if packets are left for another turn. */
-static bool receive(struct shca_kqp *qp)
-{
-	struct shca_rx_packet packet;
-	int budget = TURN_PACKETS;
-
-	while (!skb_queue_empty_lockless(&qp->packets)) {
-		struct sk_buff *skb;
-
-		if (budget <= 0)
-			return true;
-		spin_lock(&qp->packets.lock);
-		skb = __skb_dequeue(&qp->packets);
-		spin_unlock(&qp->packets.lock);
-
-		for (budget--; shca_rx_next(&qp->dev->net, skb, &packet); budget--)
-			if (!shca_fault_drops(qp->dev, SHCA_FAULT_RX, packet.bytes, packet.size))
-				shca_qp_receive(&qp->hca, &packet.origin, packet.bytes,
-						packet.size);
-		consume_skb(skb);
-	}
-	return false;
-}
-
-static void handle_events(struct shca_kqp *qp, u32 flags)
-{
-	if ((flags & SHCA_QP_OVERFLOW) && qp->hca.state != SHCA_QPS_ERROR &&
-	    qp->hca.state != SHCA_QPS_RESET) {
-		shca_qp_set_state(&qp->hca, SHCA_QPS_ERROR);
-		shca_host_event(&qp->hca, SHCA_EVENT_FATAL);
-	}
-	/* The flag may be from a timer that has been started again since. */
-	if ((flags & SHCA_QP_TIMER) && qp->deadline && !ktime_before(ktime_get(), qp->deadline)) {
-		qp->deadline = 0;
-		shca_qp_timeout(&qp->hca);
-	}
-}
-
-/*
- * Receives posted in the Error state must be flushed, but a process rings no doorbell for them,
- * so its queue is looked at ever more seldom. A kernel poster kicks the QP, unless it saw the
- * old state: the first look covers that.
- */
-static void watch_receives(struct shca_kqp *qp)
-{
-	if (qp->hca.state != SHCA_QPS_ERROR || !qp->rq.ring)
-		qp->error_polls = 0;
-	else if (!qp->error_polls || (qp->rq.ring->context && !hrtimer_is_queued(&qp->reminder)))
-		remind(qp, NSEC_PER_MSEC << min(qp->error_polls++, MAX_ERROR_POLL_SHIFT));
-}
-
-/*
- * One turn. True if the next must be on this CPU, after its network softirq: to go on with work
- * beyond the budget, or because packets may still be in this CPU's backlog (veth and lo put them
- * there), where those of an owner on another CPU would overtake them. RC takes that risk for a
- * lone packet, since it recovers.
- */
-static bool serve(struct runner *runner, struct shca_kqp *qp, u32 flags)
-{
-	u32 transmitted;
-	bool more;
-
-	qp->hca.budget = TURN_PACKETS;
-	/* Packets come first: an ACK among them makes a time-out void. */
-	more = receive(qp);
-	handle_events(qp, flags);
-	shca_qp_run(&qp->hca);
-	transmitted = shca_tx_flush(&runner->tx);
-	watch_receives(qp);
-	return more || qp->hca.budget <= 0 || transmitted > (qp->hca.service == SHCA_RC);
 }
 
 static void defer(struct shca_kqp *qp)
@@ -161,18 +61,99 @@ static void defer(struct shca_kqp *qp)
 	put_cpu_ptr(&runners);
 }
 
+static void answer_call(void *data)
+{
+	struct runner *runner = data;
+
+	/* With its barrier, whoever finds this set has queued its QP before the tasklet looks. */
+	atomic_xchg(&runner->called, 0);
+	tasklet_schedule(&runner->tasklet);
+}
+
+/* False if @cpu is offline, which it cannot become while this one is not preemptible. */
+static bool defer_to(struct shca_kqp *qp, int cpu)
+{
+	struct runner *runner = per_cpu_ptr(&runners, cpu);
+	bool online;
+
+	preempt_disable();
+	online = cpu_online(cpu);
+	if (online && llist_add(&qp->deferred, &runner->deferred) &&
+	    !atomic_xchg(&runner->called, 1))
+		smp_call_function_single_async(cpu, &runner->call);
+	preempt_enable();
+	return online;
+}
+
+static bool is_recent(unsigned long time)
+{
+	return jiffies - time <= 1;
+}
+
+/* Another CPU of this node that may be disturbed, and is without bulk work if any is. */
+static int choose_other_cpu(int own)
+{
+	int cpu, chosen = own;
+
+	for_each_cpu_wrap(cpu, cpumask_of_node(cpu_to_node(own)), own)
+	{
+		if (cpu == own || !housekeeping_cpu(cpu, HK_TYPE_DOMAIN))
+			continue;
+		if (!is_recent(READ_ONCE(per_cpu_ptr(&runners, cpu)->bulk_time)))
+			return cpu;
+		if (chosen == own)
+			chosen = cpu;
+	}
+	return chosen;
+}
+
+/* Only RC moves: nothing would keep an unreliable sender from outrunning its receiver. */
+static int choose_cpu(const struct runner *runner, const struct shca_kqp *qp, bool heavy)
+{
+	bool settled = is_recent(qp->bulk_time);
+	int own = smp_processor_id();
+
+	if (!(heavy || settled) || qp->hca.service != SHCA_RC || runner->bulk_qp == qp ||
+	    !is_recent(runner->bulk_time))
+		return own;
+	return settled && qp->bulk_cpu != own ? qp->bulk_cpu : choose_other_cpu(own);
+}
+
+static void let_go(struct runner *runner, struct shca_kqp *qp)
+{
+	if (atomic_cmpxchg(&qp->flags, SHCA_QP_OWNED, 0) != SHCA_QP_OWNED)
+		list_add_tail(&qp->ready, &runner->ready);
+}
+
 /* The caller owns @qp, and no longer does afterwards. */
 static void take_turn(struct runner *runner, struct shca_kqp *qp)
 {
 	u32 flags = atomic_fetch_and(SHCA_QP_OWNED, &qp->flags);
-	bool again = serve(runner, qp, flags);
+	struct shca_turn turn = shca_qp_serve(qp, flags);
+
+	if (turn.wire_packets >= BULK_PACKETS) {
+		qp->bulk_cpu = smp_processor_id();
+		qp->bulk_time = jiffies;
+		runner->bulk_qp = qp;
+		WRITE_ONCE(runner->bulk_time, qp->bulk_time);
+	}
 
 	if (flags & SHCA_QP_WANTED)
 		complete(&qp->handover);
-	else if (again)
+	else if (turn.again)
 		defer(qp);
-	else if (atomic_cmpxchg(&qp->flags, SHCA_QP_OWNED, 0) != SHCA_QP_OWNED)
-		list_add_tail(&qp->ready, &runner->ready);
+	else
+		let_go(runner, qp);
+}
+
+bool shca_qp_borrow(struct shca_kqp *qp)
+{
+	return !atomic_cmpxchg(&qp->flags, 0, SHCA_QP_OWNED);
+}
+
+void shca_qp_give_back(struct shca_kqp *qp)
+{
+	let_go(this_cpu_ptr(&runners), qp);
 }
 
 /* Needs bottom halves off. The caller owns @qp, and no longer does afterwards. */
@@ -223,11 +204,20 @@ static bool become_owner(struct shca_kqp *qp, u32 flags)
 	return !(atomic_fetch_or(flags | SHCA_QP_OWNED, &qp->flags) & SHCA_QP_OWNED);
 }
 
+/* Like run(), but perhaps on another CPU. */
+static void dispatch(struct shca_kqp *qp, bool heavy)
+{
+	int cpu = choose_cpu(this_cpu_ptr(&runners), qp, heavy);
+
+	if (cpu == smp_processor_id() || !defer_to(qp, cpu))
+		run(qp);
+}
+
 void shca_qp_kick(struct shca_kqp *qp, enum shca_qp_flag event)
 {
 	local_bh_disable();
 	if (become_owner(qp, event))
-		run(qp);
+		dispatch(qp, false);
 	local_bh_enable();
 }
 
@@ -239,6 +229,9 @@ void shca_qp_kick_later(struct shca_kqp *qp, enum shca_qp_flag event)
 
 void shca_qp_enqueue(struct shca_kqp *qp, struct sk_buff *skb)
 {
+	const struct shca_rx_cb *cb = shca_rx_cb(skb);
+	bool heavy = cb->way == SHCA_WIRE && shca_rx_datagrams(cb) >= BULK_PACKETS;
+
 	if (skb_queue_len_lockless(&qp->packets) >= MAX_QUEUED_SKBS) {
 		shca_count(&qp->dev->net, SHCA_RX_OVERRUN, 1);
 		kfree_skb(skb);
@@ -248,7 +241,7 @@ void shca_qp_enqueue(struct shca_kqp *qp, struct sk_buff *skb)
 	__skb_queue_tail(&qp->packets, skb);
 	spin_unlock(&qp->packets.lock);
 	if (become_owner(qp, SHCA_QP_WORK))
-		run(qp);
+		dispatch(qp, heavy);
 }
 
 void shca_deliver(struct shca_netport *port, u32 qpn, struct sk_buff *skb)
@@ -258,7 +251,7 @@ void shca_deliver(struct shca_netport *port, u32 qpn, struct sk_buff *skb)
 	if (qp) {
 		shca_qp_enqueue(qp, skb);
 	} else {
-		shca_count(port, SHCA_RX_UNKNOWN_QP, 1);
+		shca_drop(port, SHCA_RX_UNKNOWN_QP, 1, qpn, 0);
 		kfree_skb(skb);
 	}
 }
@@ -322,6 +315,7 @@ void shca_schedule_init(void)
 		INIT_LIST_HEAD(&runner->ready);
 		INIT_LIST_HEAD(&runner->backlog);
 		tasklet_setup(&runner->tasklet, run_deferred);
+		INIT_CSD(&runner->call, answer_call, runner);
 	}
 }
 
@@ -329,6 +323,8 @@ void shca_schedule_exit(void)
 {
 	int cpu;
 
+	/* A call can arrive after the tasklet has served its QP. */
+	kick_all_cpus_sync();
 	for_each_possible_cpu(cpu)
 		tasklet_kill(&per_cpu_ptr(&runners, cpu)->tasklet);
 }

@@ -5,6 +5,7 @@
 #include <linux/module.h>
 
 #include "kmod/fault.h"
+#include "kmod/report.h"
 
 #define SEPARATORS " ,\t\r\n"
 
@@ -192,21 +193,34 @@ static ssize_t link_show(struct device *device, struct device_attribute *attr, c
 				      node->sw.jacks[0].guid, node->jack,
 				      node->role == SHCA_ROLE_HOST ? node->self.guid :
 								     node->partner.guid);
-	shca_fabric_unlock(own, flags);
+	shca_fabric_unlock_quietly(own, flags);
 	return length;
 }
 
 static DEVICE_ATTR_RO(link);
 
+/* Names mean nothing in another namespace. */
+static ssize_t netdev_show(struct device *device, struct device_attribute *attr, char *page)
+{
+	const struct net_device *ndev = to_shca_dev(rdma_device_to_ibdev(device))->net.ndev;
+
+	return sysfs_emit(page, "%s\n",
+			  net_eq(dev_net(ndev), current->nsproxy->net_ns) ? ndev->name : "");
+}
+
+static DEVICE_ATTR_RO(netdev);
+
+#define INFINIBAND_ATTRIBUTES 4
+
 static struct attribute *attributes[] = {
-	&fabric.attr.attr,   &peers.attr.attr,	     &topology.attr.attr,
-	&dev_attr_link.attr, &shca_faults_attr.attr, NULL,
+	&fabric.attr.attr,	 &peers.attr.attr,	 &topology.attr.attr,
+	&dev_attr_link.attr,	 &dev_attr_netdev.attr,	 &shca_faults_attr.attr,
+	&shca_refusal_attr.attr, &shca_errors_attr.attr, NULL,
 };
 
-/* A RoCE port has no settings. */
 static umode_t visibility(struct kobject *kobj, struct attribute *attr, int index)
 {
-	return attr == &shca_faults_attr.attr || fabric_of(kobj_to_dev(kobj)) ? attr->mode : 0;
+	return index >= INFINIBAND_ATTRIBUTES || fabric_of(kobj_to_dev(kobj)) ? attr->mode : 0;
 }
 
 static const struct attribute_group group = {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Shared receive queues. */
-#include "kmod/device.h"
 #include "kmod/event.h"
+#include "kmod/fault.h"
 #include "kmod/rq.h"
 
 struct shca_srq {
@@ -47,6 +47,8 @@ static int shca_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
 {
 	struct shca_srq *srq = to_shca_srq(ibsrq);
 
+	if (shca_fault_fails_destroy(ibsrq->device, SHCA_FAULT_DESTROY_SRQ, udata))
+		return -EIO;
 	shca_events_stop(&srq->events);
 	shca_ring_destroy(srq->rq.ring);
 	shca_object_uncharge(ibsrq->device, SHCA_OBJECT_SRQ);
@@ -66,7 +68,8 @@ static int shca_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 		return -EOPNOTSUPP;
 	if (!attr->max_wr)
 		return -EINVAL;
-	if (!shca_object_charge(ibsrq->device, SHCA_OBJECT_SRQ))
+	if (shca_fault_fails(ibsrq->device, SHCA_FAULT_CREATE_SRQ) ||
+	    !shca_object_charge(ibsrq->device, SHCA_OBJECT_SRQ))
 		return -ENOMEM;
 
 	shca_events_setup(&srq->events, &event, ibsrq->event_handler, &ibsrq->srq_context);
@@ -78,7 +81,7 @@ static int shca_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 		err = shca_udata_answer(udata, &answer, sizeof(answer));
 	}
 	if (err)
-		shca_destroy_srq(ibsrq, udata);
+		shca_destroy_srq(ibsrq, NULL);
 	return err;
 }
 
@@ -124,6 +127,8 @@ static int shca_modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr,
 
 	if (mask & ~(IB_SRQ_MAX_WR | IB_SRQ_LIMIT))
 		return -EOPNOTSUPP;
+	if (shca_fault_fails(ibsrq->device, SHCA_FAULT_MODIFY_SRQ))
+		return -ENOMEM;
 	if (mask & IB_SRQ_MAX_WR) {
 		if (!attr->max_wr)
 			return -EINVAL;

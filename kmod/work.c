@@ -14,11 +14,6 @@ SAME(SHCA_EVENT_SQ_DRAINED, IB_EVENT_SQ_DRAINED);
 SAME(SHCA_EVENT_LAST_WQE, IB_EVENT_QP_LAST_WQE_REACHED);
 SAME(SHCA_QPS_ERROR, IB_QPS_ERR);
 
-void shca_host_count(struct shca_port *port, enum shca_counter counter)
-{
-	shca_count(&shca_port_dev(port)->net, counter, 1);
-}
-
 void shca_host_event(struct shca_qp *hca, enum shca_event event)
 {
 	shca_events_raise(&shca_hca_kqp(hca)->events, (enum ib_event_type)event);
@@ -238,8 +233,6 @@ void shca_host_complete(struct shca_qp *hca, const struct shca_completion *done)
 		wc.opcode = send_opcode(done->opcode);
 
 	if (!shca_cq_add(done->receive ? qp->ibqp->recv_cq : qp->ibqp->send_cq, &wc,
-			 done->solicited)) {
-		shca_host_count(hca->port, SHCA_CQ_OVERFLOW);
+			 done->solicited))
 		atomic_or(SHCA_QP_OVERFLOW, &qp->flags);
-	}
 }

@@ -2,7 +2,6 @@
 #include "netdev/address.h"
 
 #include <linux/hashtable.h>
-#include <linux/if_vlan.h>
 
 static DEFINE_HASHTABLE(addresses, 8);
 static DEFINE_SPINLOCK(addresses_lock);
@@ -17,7 +16,7 @@ int shca_address_add(struct shca_netport *port, u32 index, const struct in6_addr
 	address->addr = *addr;
 	address->port = port;
 	address->ndev = ndev;
-	address->vlan = is_vlan_dev(ndev) ? vlan_dev_vlan_id(ndev) : SHCA_NO_VLAN;
+	address->vlan = shca_vlan_of(ndev);
 
 	spin_lock(&addresses_lock);
 	hash_add_rcu(addresses, &address->node, ipv6_addr_hash(addr));

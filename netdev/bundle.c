@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "netdev/bundle.h"
 
-#include <linux/if_vlan.h>
+#include <linux/etherdevice.h>
+#include <net/inet_ecn.h>
 #include <net/ip.h>
 #include <net/ip6_checksum.h>
 #include <net/ip6_route.h>
@@ -33,14 +34,25 @@ static bool is_watched(struct net_device *ndev)
 	return peer && dev_nit_active(peer);
 }
 
-static bool accepts(const struct shca_bundle *bundle, const struct shca_flow *flow, u32 size)
+static bool is_open_for(const struct shca_bundle *bundle, const struct shca_flow *flow)
 {
 	const struct shca_flow *own = &bundle->flow;
 
-	if (!bundle->skb || own->ndev != flow->ndev || own->sport != flow->sport ||
-	    own->label != flow->label || own->traffic_class != flow->traffic_class ||
-	    own->hop_limit != flow->hop_limit || !ipv6_addr_equal(&own->daddr, &flow->daddr) ||
-	    !ipv6_addr_equal(&own->saddr, &flow->saddr))
+	return bundle->skb && own->ndev == flow->ndev && own->sport == flow->sport &&
+	       own->label == flow->label && own->traffic_class == flow->traffic_class &&
+	       own->hop_limit == flow->hop_limit && ipv6_addr_equal(&own->daddr, &flow->daddr) &&
+	       ipv6_addr_equal(&own->saddr, &flow->saddr);
+}
+
+struct dst_entry *shca_bundle_route(const struct shca_bundle *bundle, const struct shca_flow *flow)
+{
+	return is_open_for(bundle, flow) ? bundle->dst : shca_route(flow);
+}
+
+static bool accepts(const struct shca_bundle *bundle, const struct shca_flow *flow, u32 size,
+		    u32 flags)
+{
+	if (!is_open_for(bundle, flow) || (flags & ~bundle->flags))
 		return false;
 	return !bundle->count || (bundle->count < bundle->limit && size <= bundle->datagram_bytes &&
 				  bundle->skb->data_len + size <= MAX_BYTES &&
@@ -102,10 +114,12 @@ static bool start(struct shca_bundle *bundle, struct shca_netport *port,
 	bundle->port = port;
 	bundle->flow = *flow;
 	bundle->count = 0;
-	bundle->paced = flags & SHCA_BUNDLE_PACED;
-	bundle->internal = flags & SHCA_BUNDLE_INTERNAL;
-	bundle->dst = flow->ndev && !bundle->internal ? shca_route(flow) : NULL;
-	bundle->limit = bundle->dst && is_watched(bundle->dst->dev) ? 1 : MAX_DATAGRAMS;
+	bundle->dst = flow->ndev && !(flags & SHCA_BUNDLE_INTERNAL) ? shca_route(flow) : NULL;
+	if (flags & SHCA_BUNDLE_INTERNAL ? dev_nit_active(flow->ndev) :
+					   bundle->dst && is_watched(bundle->dst->dev))
+		flags |= SHCA_BUNDLE_WATCHED;
+	bundle->flags = flags;
+	bundle->limit = flags & SHCA_BUNDLE_WATCHED ? 1 : MAX_DATAGRAMS;
 	put_headers(bundle);
 	return true;
 }
@@ -113,7 +127,7 @@ static bool start(struct shca_bundle *bundle, struct shca_netport *port,
 u8 *shca_bundle_reserve(struct shca_bundle *bundle, struct shca_netport *port,
 			const struct shca_flow *flow, u32 size, u32 flags)
 {
-	if (!accepts(bundle, flow, size)) {
+	if (!accepts(bundle, flow, size, flags)) {
 		shca_bundle_send(bundle);
 		if (!start(bundle, port, flow, flags))
 			return NULL;
@@ -150,6 +164,14 @@ void shca_bundle_add(struct shca_bundle *bundle, u32 size)
 		bundle->limit = bundle->count;
 }
 
+void shca_bundle_mark_congested(struct shca_bundle *bundle)
+{
+	if (is_ipv4(bundle))
+		ip_hdr(bundle->skb)->tos |= INET_ECN_CE;
+	else
+		ipv6_change_dsfield(ipv6_hdr(bundle->skb), 0xff, INET_ECN_CE);
+}
+
 /* A lone datagram has no UDP checksum, as RoCEv2 asks, but segmentation insists on one. */
 static void request_segmentation(struct shca_bundle *bundle)
 {
@@ -168,14 +190,30 @@ static void request_segmentation(struct shca_bundle *bundle)
 				  ~udp_v6_check(length, &flow->saddr, &flow->daddr, 0);
 }
 
+/* Captures on the netdev see it as a frame that the netdev has sent to its own address. */
+static void show_to_captures(const struct shca_bundle *bundle, struct sk_buff *skb)
+{
+	struct net_device *ndev = bundle->flow.ndev;
+
+	if (is_ipv4(bundle))
+		ip_send_check(ip_hdr(skb));
+	skb->dev = ndev;
+	eth_header(skb, ndev, ntohs(skb->protocol), ndev->dev_addr, NULL, skb->len);
+	dev_queue_xmit_nit(skb, ndev);
+	__skb_pull(skb, ETH_HLEN);
+}
+
 static enum shca_counter output(struct shca_bundle *bundle, struct sk_buff *skb)
 {
 	struct dst_entry *dst = bundle->dst;
 	struct net *net;
 	int err;
 
-	if (bundle->internal) {
-		shca_receive_internal(bundle->port, skb, bundle->flow.ndev);
+	if (bundle->flags & SHCA_BUNDLE_INTERNAL) {
+		if (bundle->flags & SHCA_BUNDLE_WATCHED)
+			show_to_captures(bundle, skb);
+		shca_receive_internal(bundle->port, skb, bundle->flow.ndev,
+				      shca_bundle_needs_icrc(bundle));
 		return SHCA_OK;
 	}
 	if (!dst || bundle->header_bytes + bundle->datagram_bytes > dst_mtu(dst)) {
@@ -184,7 +222,7 @@ static enum shca_counter output(struct shca_bundle *bundle, struct sk_buff *skb)
 	}
 
 	bundle->transmitted += bundle->count;
-	if (bundle->paced)
+	if (bundle->flags & SHCA_BUNDLE_PACED)
 		skb_set_owner_w(skb, bundle->port->backlog->sk);
 	skb->priority = rt_tos2priority(bundle->flow.traffic_class);
 	skb_dst_set_noref(skb, dst);
@@ -214,12 +252,16 @@ void shca_bundle_send(struct shca_bundle *bundle)
 	bundle->skb = NULL;
 
 	cause = output(bundle, skb);
-	shca_count(bundle->port, cause ?: SHCA_TX_PACKETS, bundle->count);
-	if (!cause)
-		shca_count(bundle->port, SHCA_TX_BYTES, bytes);
-	else if (cause == SHCA_TX_TOO_BIG)
+	if (cause == SHCA_TX_TOO_BIG) {
+		bytes = bundle->header_bytes + bundle->datagram_bytes;
+		shca_drop(bundle->port, cause, bundle->count, bytes, dst_mtu(bundle->dst));
 		net_warn_ratelimited(
 			"softhca: %s: a packet of %u bytes exceeds the path's MTU of %u\n",
-			netdev_name(bundle->flow.ndev),
-			bundle->header_bytes + bundle->datagram_bytes, dst_mtu(bundle->dst));
+			netdev_name(bundle->flow.ndev), bytes, dst_mtu(bundle->dst));
+	} else if (cause) {
+		shca_count(bundle->port, cause, bundle->count);
+	} else {
+		shca_count(bundle->port, SHCA_TX_PACKETS, bundle->count);
+		shca_count(bundle->port, SHCA_TX_BYTES, bytes);
+	}
 }

@@ -16,8 +16,7 @@ struct shca_bundle {
 	struct shca_netport *port;
 	struct shca_flow flow;
 	struct dst_entry *dst; /* NULL if the datagrams have nowhere to go */
-	bool internal;	       /* they go to this same port, without a netdev */
-	bool paced;
+	u32 flags;
 	u32 header_bytes; /* IP and UDP */
 	u32 datagram_bytes;
 	u32 count;
@@ -26,11 +25,22 @@ struct shca_bundle {
 };
 
 enum shca_bundle_flag {
+	/* It goes to this same port, without a netdev. */
 	SHCA_BUNDLE_INTERNAL = BIT(0),
 	/* The sender has no window, so it waits while the netdev's queue is long. */
 	SHCA_BUNDLE_PACED = BIT(1),
+	/* Something looks at each datagram, so it travels alone, and with an ICRC. */
+	SHCA_BUNDLE_WATCHED = BIT(2),
 };
 
+static inline bool shca_bundle_needs_icrc(const struct shca_bundle *bundle)
+{
+	return (bundle->flags & (SHCA_BUNDLE_INTERNAL | SHCA_BUNDLE_WATCHED)) !=
+	       SHCA_BUNDLE_INTERNAL;
+}
+
+/* The route of @flow, which the open bundle may have looked up already. */
+struct dst_entry *shca_bundle_route(const struct shca_bundle *bundle, const struct shca_flow *flow);
 /* Whether paced senders should wait. */
 bool shca_bundle_congested(const struct shca_netport *port);
 /*
@@ -43,6 +53,8 @@ u8 *shca_bundle_reserve(struct shca_bundle *bundle, struct shca_netport *port,
 const u8 *shca_bundle_headers(struct shca_bundle *bundle, u32 size);
 /* Adds the datagram that was written to that room. */
 void shca_bundle_add(struct shca_bundle *bundle, u32 size);
+/* Marks the bundle as a congested switch would. */
+void shca_bundle_mark_congested(struct shca_bundle *bundle);
 void shca_bundle_send(struct shca_bundle *bundle);
 
 #endif

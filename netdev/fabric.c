@@ -42,7 +42,7 @@ struct shca_node *shca_fabric_lock(struct shca_fabric *fabric, unsigned long *fl
 	return &fabric->node;
 }
 
-static void unlock_quietly(struct shca_fabric *fabric, unsigned long flags)
+void shca_fabric_unlock_quietly(struct shca_fabric *fabric, unsigned long flags)
 	__releases(&fabric->lock)
 {
 	if (fabric->node.events && fabric->enabled)
@@ -54,7 +54,7 @@ static void unlock_quietly(struct shca_fabric *fabric, unsigned long flags)
 void shca_fabric_unlock(struct shca_fabric *fabric, unsigned long flags) __releases(&fabric->lock)
 {
 	wake(fabric);
-	unlock_quietly(fabric, flags);
+	shca_fabric_unlock_quietly(fabric, flags);
 }
 
 void shca_host_frame(struct shca_node *node, enum shca_audience audience,
@@ -185,7 +185,7 @@ static void empty_inbox(struct shca_fabric *fabric)
 
 		if (!shca_tunnel_parse(&header, skb->data, skb->len) && header.fabric == fabric->id)
 			shca_node_receive(node, &header, skb->data + SHCA_TUNNEL_BYTES, now_ms());
-		unlock_quietly(fabric, flags);
+		shca_fabric_unlock_quietly(fabric, flags);
 		consume_skb(skb);
 	}
 }
@@ -211,7 +211,7 @@ static void run(struct work_struct *work)
 	if (up)
 		queue_delayed_work(system_highpri_wq, &fabric->work,
 				   msecs_to_jiffies(shca_node_tick(node, now_ms())));
-	unlock_quietly(fabric, flags);
+	shca_fabric_unlock_quietly(fabric, flags);
 
 	empty_outbox(fabric, &own);
 }
@@ -237,7 +237,7 @@ void shca_fabric_enable(struct shca_fabric *fabric, bool enabled)
 		shca_fabric_events(fabric->port, node->events);
 	}
 	WRITE_ONCE(fabric->enabled, enabled);
-	unlock_quietly(fabric, flags);
+	shca_fabric_unlock_quietly(fabric, flags);
 
 	/* The worker starts the node, or sends its goodbye and does not come back. */
 	mod_delayed_work(system_highpri_wq, &fabric->work, 0);

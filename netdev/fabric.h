@@ -48,6 +48,8 @@ void shca_fabric_receive(struct shca_fabric *fabric, struct sk_buff *skb);
 /* From any context. Unlocking announces the node's events and lets it send what it has to. */
 struct shca_node *shca_fabric_lock(struct shca_fabric *fabric, unsigned long *flags);
 void shca_fabric_unlock(struct shca_fabric *fabric, unsigned long flags);
+/* For a caller that has given the node nothing to send. */
+void shca_fabric_unlock_quietly(struct shca_fabric *fabric, unsigned long flags);
 
 /* The device layer supplies this. It is called with the lock held, and only while enabled. */
 void shca_fabric_events(struct shca_netport *port, u32 events);

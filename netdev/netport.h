@@ -3,7 +3,7 @@
 #ifndef SHCA_NETPORT_H
 #define SHCA_NETPORT_H
 
-#include <linux/netdevice.h>
+#include <linux/if_vlan.h>
 #include <net/ipv6.h>
 
 #include "hca/counters.h"
@@ -24,14 +24,26 @@ struct shca_netport {
 	struct shca_address __rcu *addresses[SHCA_GIDS];
 };
 
+/* The device layer supplies this, which counts and reports, from any context. */
+void shca_drop(struct shca_netport *port, enum shca_counter cause, u32 packets, u64 found,
+	       u64 wanted);
+
 static inline void shca_count(struct shca_netport *port, enum shca_counter counter, u64 amount)
 {
-	this_cpu_add(port->counters[counter], amount);
+	if (counter < SHCA_FIRST_STATISTIC)
+		shca_drop(port, counter, amount, 0, 0);
+	else
+		this_cpu_add(port->counters[counter], amount);
 }
 
 static inline const struct in6_addr *shca_gid_addr(const struct shca_gid *gid)
 {
 	return (const struct in6_addr *)gid;
+}
+
+static inline u16 shca_vlan_of(const struct net_device *ndev)
+{
+	return is_vlan_dev(ndev) ? vlan_dev_vlan_id(ndev) : SHCA_NO_VLAN;
 }
 
 u64 shca_counter_read(const struct shca_netport *port, enum shca_counter counter);

@@ -5,7 +5,6 @@
  */
 #include "netdev/receive.h"
 
-#include <linux/if_vlan.h>
 #include <linux/netfilter_ipv4.h>
 #include <linux/netfilter_ipv6.h>
 #include <net/route.h>
@@ -94,7 +93,7 @@ static bool find_target(struct shca_netport *port, const struct sk_buff *skb,
 		return true;
 	target->group = *group;
 	if (target->qpn != SHCA_MULTICAST_QPN)
-		shca_count(port, SHCA_RX_UNKNOWN_QP, 1);
+		shca_drop(port, SHCA_RX_UNKNOWN_QP, 1, target->qpn, 0);
 	return target->qpn == SHCA_MULTICAST_QPN;
 }
 
@@ -139,7 +138,7 @@ static enum shca_counter check_lengths(struct sk_buff *skb)
 	return shca_rx_size(cb) > MAX_DATAGRAM_BYTES ? SHCA_RX_BAD_LENGTH : SHCA_OK;
 }
 
-static void take(struct shca_netport *port, struct sk_buff *skb, u16 vlan, bool internal,
+static void take(struct shca_netport *port, struct sk_buff *skb, u16 vlan, enum shca_way way,
 		 const struct shca_gid *group)
 {
 	u32 offset = skb_transport_offset(skb) + sizeof(struct udphdr);
@@ -151,7 +150,7 @@ static void take(struct shca_netport *port, struct sk_buff *skb, u16 vlan, bool 
 		.end = skb->len,
 		.datagram_bytes = skb_shinfo(skb)->gso_size ?: bytes,
 		.vlan = vlan,
-		.internal = internal,
+		.way = way,
 	};
 	cause = check_lengths(skb);
 	if (cause) {
@@ -159,7 +158,7 @@ static void take(struct shca_netport *port, struct sk_buff *skb, u16 vlan, bool 
 		kfree_skb(skb);
 		return;
 	}
-	shca_count(port, SHCA_RX_PACKETS, DIV_ROUND_UP(bytes, shca_rx_cb(skb)->datagram_bytes));
+	shca_count(port, SHCA_RX_PACKETS, shca_rx_datagrams(shca_rx_cb(skb)));
 	shca_count(port, SHCA_RX_BYTES, bytes);
 
 	/* The skb may wait in a QP's queue for longer than any of these last. */
@@ -170,15 +169,10 @@ static void take(struct shca_netport *port, struct sk_buff *skb, u16 vlan, bool 
 	shca_receive_sort(port, skb, group);
 }
 
-static u16 vlan_of(const struct net_device *ndev)
-{
-	return is_vlan_dev(ndev) ? vlan_dev_vlan_id(ndev) : SHCA_NO_VLAN;
-}
-
 void shca_receive_internal(struct shca_netport *port, struct sk_buff *skb,
-			   const struct net_device *ndev)
+			   const struct net_device *ndev, bool sealed)
 {
-	take(port, skb, vlan_of(ndev), true, NULL);
+	take(port, skb, shca_vlan_of(ndev), sealed ? SHCA_INTERNAL : SHCA_UNSEALED, NULL);
 }
 
 static unsigned int take_roce(struct sk_buff *skb, const struct net *net,
@@ -195,14 +189,14 @@ static unsigned int take_roce(struct sk_buff *skb, const struct net *net,
 					 false);
 		if (!port)
 			return NF_ACCEPT;
-		take(port, skb, vlan_of(skb->dev), false, dgid);
+		take(port, skb, shca_vlan_of(skb->dev), SHCA_WIRE, dgid);
 		return NF_STOLEN;
 	}
 
 	address = shca_address_find(net, daddr, ifindex);
 	if (!address)
 		return NF_ACCEPT;
-	take(address->port, skb, address->vlan, false, NULL);
+	take(address->port, skb, address->vlan, SHCA_WIRE, NULL);
 	return NF_STOLEN;
 }
 
@@ -212,7 +206,7 @@ static unsigned int take_tunnel(struct sk_buff *skb, struct net *net, int ifinde
 
 	if (!port)
 		return NF_ACCEPT;
-	take(port, skb, SHCA_NO_VLAN, false, NULL);
+	take(port, skb, SHCA_NO_VLAN, SHCA_WIRE, NULL);
 	return NF_STOLEN;
 }
 

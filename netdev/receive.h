@@ -5,6 +5,12 @@
 
 #include "netdev/netport.h"
 
+enum shca_way {
+	SHCA_WIRE,
+	SHCA_INTERNAL, /* it never left the port */
+	SHCA_UNSEALED, /* nor was it given an ICRC */
+};
+
 /* The datagrams of an skb that are still to be read. */
 struct shca_rx_cb {
 	u32 offset;
@@ -12,7 +18,7 @@ struct shca_rx_cb {
 	u32 datagram_bytes; /* of all but the last */
 	u16 number;	    /* of the next, within the whole skb */
 	u16 vlan;
-	bool internal; /* they never left the port, and have no ICRC */
+	u8 way;
 };
 
 static inline struct shca_rx_cb *shca_rx_cb(struct sk_buff *skb)
@@ -25,6 +31,11 @@ static inline struct shca_rx_cb *shca_rx_cb(struct sk_buff *skb)
 static inline u32 shca_rx_size(const struct shca_rx_cb *cb)
 {
 	return min(cb->datagram_bytes, cb->end - cb->offset);
+}
+
+static inline u32 shca_rx_datagrams(const struct shca_rx_cb *cb)
+{
+	return DIV_ROUND_UP(cb->end - cb->offset, cb->datagram_bytes);
 }
 
 /* Bytes that lie within @skb: in place if they are contiguous, or else in @copy. */
@@ -46,6 +57,7 @@ struct shca_rx_packet {
 	struct shca_origin origin;
 	const u8 *bytes; /* from the BTH */
 	u32 size;
+	bool congested;				 /* the network has marked it so */
 	u8 grh[SHCA_GRH_BYTES + 8] __aligned(8); /* and room for a UDP header after it */
 };
 
@@ -54,7 +66,7 @@ bool shca_rx_next(struct shca_netport *port, struct sk_buff *skb, struct shca_rx
 
 /* Takes an skb, starting at its IP header, that @port has sent to itself from @ndev. */
 void shca_receive_internal(struct shca_netport *port, struct sk_buff *skb,
-			   const struct net_device *ndev);
+			   const struct net_device *ndev, bool sealed);
 
 int shca_receive_init(void);
 void shca_receive_exit(void);

@@ -8,7 +8,8 @@
 
 u8 *shca_roce_begin(struct shca_tx *tx, struct shca_netport *port,
 		    const struct shca_tx_request *request);
-void shca_roce_commit(struct shca_tx *tx);
+void shca_roce_commit(struct shca_tx *tx, u32 marks);
+bool shca_roce_stays_unseen(struct shca_netport *port, const struct shca_path *path);
 /* False if the datagram at @at names no QP, and has been counted. */
 bool shca_roce_target(struct shca_netport *port, const struct sk_buff *skb,
 		      const struct shca_rx_cb *at, struct shca_rx_target *target);

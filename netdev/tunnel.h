@@ -12,7 +12,7 @@ struct shca_frame {
 	struct shca_tunnel_header header; /* but for its id and pieces */
 	const u8 *bytes;
 	u16 sport; /* zero for the tunnel's own port number */
-	bool paced;
+	u32 flags; /* for its bundle */
 };
 
 /* Copies @frame into the batch. A @to of NULL is this port itself. */
@@ -25,7 +25,9 @@ void shca_tunnel_send_to(struct shca_tx *tx, struct shca_fabric *fabric,
 			 const struct in6_addr *to);
 u8 *shca_tunnel_begin(struct shca_tx *tx, struct shca_netport *port,
 		      const struct shca_tx_request *request);
-void shca_tunnel_commit(struct shca_tx *tx, struct shca_netport *port);
+void shca_tunnel_commit(struct shca_tx *tx, struct shca_netport *port, u32 marks);
+/* See shca_node_loop_lid(). */
+u16 shca_tunnel_loop_lid(struct shca_netport *port, const struct shca_path *path);
 int shca_tunnel_init(void);
 void shca_tunnel_exit(void);
 

@@ -72,7 +72,7 @@ enum shca_counter shca_tunnel_unwrap(struct shca_netport *port, struct sk_buff *
 	cause = shca_link_parse(&lrh, bytes, size);
 	if (cause)
 		return cause;
-	if (!shca_rx_cb(skb)->internal && !shca_link_intact(bytes, size))
+	if (shca_rx_cb(skb)->way != SHCA_UNSEALED && !shca_link_intact(bytes, size))
 		return SHCA_RX_BAD_ICRC;
 	do {
 		sequence = read_seqbegin(&fabric->lock);
@@ -81,5 +81,6 @@ enum shca_counter shca_tunnel_unwrap(struct shca_netport *port, struct sk_buff *
 
 	packet->bytes = bytes + shca_link_header_bytes(lrh.global);
 	packet->size = size - shca_link_header_bytes(lrh.global) - SHCA_ICRC_BYTES;
+	packet->congested = packet->bytes[SHCA_BTH_FECN_BYTE] & SHCA_BTH_FECN;
 	return cause;
 }

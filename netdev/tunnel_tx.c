@@ -77,11 +77,13 @@ static bool is_internal(const struct shca_flow *flow)
 }
 
 /* The most of a frame that one datagram of @flow can hold. */
-static u32 room_in(const struct shca_flow *flow)
+static u32 room_in(const struct shca_tx *tx, const struct shca_flow *flow)
 {
 	const u32 overhead = SHCA_IPV6_BYTES + SHCA_UDP_BYTES + SHCA_TUNNEL_BYTES;
 	const u32 least = DIV_ROUND_UP(SHCA_MAX_LINK_BYTES, SHCA_MAX_PIECES);
-	struct dst_entry *dst = flow->ndev && !is_internal(flow) ? shca_route(flow) : NULL;
+	struct dst_entry *dst = flow->ndev && !is_internal(flow) ?
+					shca_bundle_route(&tx->bundle, flow) :
+					NULL;
 
 	return dst ? max(dst_mtu(dst), overhead + least) - overhead : SHCA_MAX_LINK_BYTES;
 }
@@ -89,13 +91,11 @@ static u32 room_in(const struct shca_flow *flow)
 /* Starts a datagram, and returns the place for its share of the frame. */
 static u8 *begin_datagram(struct shca_tx *tx, struct shca_fabric *fabric,
 			  const struct shca_flow *flow, const struct shca_tunnel_header *header,
-			  bool paced)
+			  u32 flags)
 {
 	u32 size = SHCA_TUNNEL_BYTES + shca_piece_bytes(header);
 	u8 *room = shca_bundle_reserve(&tx->bundle, fabric->port, flow, size,
-				       is_internal(flow) ? SHCA_BUNDLE_INTERNAL :
-				       paced		 ? SHCA_BUNDLE_PACED :
-							   0);
+				       flags | (is_internal(flow) ? SHCA_BUNDLE_INTERNAL : 0));
 
 	if (!room)
 		return NULL;
@@ -109,12 +109,12 @@ static void send_pieces(struct shca_tx *tx, struct shca_fabric *fabric,
 	struct shca_tunnel_header header = frame->header;
 	u32 size, done = 0;
 
-	header.pieces = DIV_ROUND_UP(header.size, room_in(flow));
+	header.pieces = DIV_ROUND_UP(header.size, room_in(tx, flow));
 	header.id = header.pieces > 1 ? atomic_inc_return(&fabric->frame_id) : 0;
 	size = shca_piece_bytes(&header);
 
 	for (header.piece = 0; header.piece < header.pieces; header.piece++) {
-		u8 *room = begin_datagram(tx, fabric, flow, &header, frame->paced);
+		u8 *room = begin_datagram(tx, fabric, flow, &header, frame->flags);
 		u32 share = min(size, header.size - done);
 
 		if (!room) {
@@ -208,7 +208,7 @@ static void plan(struct shca_fabric *fabric, struct draft *draft,
 	draft->frame.header.size = shca_link_header_bytes(draft->route.lrh.global) + request->size +
 				   SHCA_ICRC_BYTES;
 	draft->frame.sport = rdma_get_udp_sport(0, request->src_qpn, request->dest_qpn);
-	draft->frame.paced = request->paced;
+	draft->frame.flags = request->flags;
 }
 
 u8 *shca_tunnel_begin(struct shca_tx *tx, struct shca_netport *port,
@@ -226,17 +226,29 @@ u8 *shca_tunnel_begin(struct shca_tx *tx, struct shca_netport *port,
 
 		next_flow(fabric, draft, &flow);
 		draft->route = route;
-		draft->in_place = draft->frame.header.size <= room_in(&flow);
+		draft->in_place = draft->frame.header.size <= room_in(tx, &flow);
 		if (draft->in_place)
 			tx->packet = begin_datagram(tx, fabric, &flow, &draft->frame.header,
-						    request->paced);
+						    request->flags);
 	}
 	if (!tx->packet)
 		return NULL;
 	return shca_link_build(tx->packet, &draft->route.lrh, request->path, request->size);
 }
 
-void shca_tunnel_commit(struct shca_tx *tx, struct shca_netport *port)
+static void seal(u8 *packet, const struct draft *draft, u32 marks)
+{
+	u32 size = draft->frame.header.size;
+
+	shca_link_seal(packet, size);
+	if (marks & SHCA_TX_CORRUPTED)
+		shca_tx_corrupt(packet + size - SHCA_ICRC_BYTES);
+	if (marks & SHCA_TX_CONGESTED)
+		packet[shca_link_header_bytes(draft->route.lrh.global) + SHCA_BTH_FECN_BYTE] |=
+			SHCA_BTH_FECN;
+}
+
+void shca_tunnel_commit(struct shca_tx *tx, struct shca_netport *port, u32 marks)
 {
 	struct draft *draft = this_cpu_ptr(drafts);
 	u32 size = draft->frame.header.size;
@@ -252,18 +264,31 @@ void shca_tunnel_commit(struct shca_tx *tx, struct shca_netport *port)
 		shca_count(port, SHCA_IB_TX_MULTICASTS, 1);
 
 	if (draft->in_place) {
-		if (!draft->route.local)
-			shca_link_seal(tx->packet, size);
+		if (shca_bundle_needs_icrc(&tx->bundle))
+			seal(tx->packet, draft, marks);
 		shca_bundle_add(&tx->bundle, SHCA_TUNNEL_BYTES + size);
 		return;
 	}
 
-	shca_link_seal(draft->aside, size);
+	seal(draft->aside, draft, marks);
 	draft->frame.bytes = draft->aside;
 	while (destinations(&draft->route)) {
 		next_flow(port->fabric, draft, &flow);
 		send_pieces(tx, port->fabric, &draft->frame, &flow);
 	}
+}
+
+u16 shca_tunnel_loop_lid(struct shca_netport *port, const struct shca_path *path)
+{
+	struct shca_fabric *fabric = port->fabric;
+	unsigned int sequence;
+	u16 lid;
+
+	do {
+		sequence = read_seqbegin(&fabric->lock);
+		lid = shca_node_loop_lid(&fabric->node, path);
+	} while (read_seqretry(&fabric->lock, sequence));
+	return lid;
 }
 
 int shca_tunnel_init(void)

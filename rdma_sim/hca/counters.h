@@ -75,7 +75,12 @@
 	X(RX_BAD_MAD, rx_bad_mad)						\
 	X(MAD_REFUSED, mad_refused)						\
 	X(SWITCH_FULL, switch_full)						\
-	X(TX_NOT_FORWARDED, tx_not_forwarded)
+	X(TX_NOT_FORWARDED, tx_not_forwarded)					\
+	/* The work of fault rules */						\
+	X(FAULT_DROPPED, fault_dropped)						\
+	X(FAULT_NOT_READY, fault_rnr_nak)					\
+	X(FAULT_ACCESS, fault_access_nak)					\
+	X(FAULT_QP_ERROR, fault_qp_error)
 
 #define SHCA_STATISTICS(X)							\
 	X(TX_PACKETS, tx_packets)						\
@@ -88,6 +93,7 @@
 	X(IMPLIED_NAKS, implied_nak_seq_err)					\
 	X(RNR_NAKS, rnr_nak_received)						\
 	X(LINK_DOWNED, link_downed)						\
+	X(ECN_MARKED, np_ecn_marked_roce_packets)				\
 	/* InfiniBand packets, in the order of enum shca_traffic */		\
 	X(IB_TX_WORDS, ib_tx_words)						\
 	X(IB_RX_WORDS, ib_rx_words)						\
@@ -106,5 +112,8 @@ enum shca_counter {
 };
 
 /* clang-format on */
+
+/* Causes come first, then statistics. */
+#define SHCA_FIRST_STATISTIC SHCA_TX_PACKETS
 
 #endif

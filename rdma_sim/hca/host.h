@@ -6,6 +6,7 @@
 #ifndef SHCA_HOST_H
 #define SHCA_HOST_H
 
+#include "hca/report/report.h"
 #include "hca/transport/work.h"
 
 struct shca_key;
@@ -16,6 +17,8 @@ struct shca_qp;
 u32 shca_host_crc32(u32 crc, const void *bytes, size_t size);
 void shca_host_copy(void *to, const void *from, size_t size);
 void shca_host_count(struct shca_port *port, enum shca_counter counter);
+/* Counts the report's cause on the QP's port. The host may also keep it, or trace it. */
+void shca_host_report(struct shca_qp *qp, const struct shca_report *report);
 
 /*
  * Send requests are numbered from zero since the last reset. Each stays readable until it is
@@ -42,7 +45,10 @@ void shca_host_packet_commit(struct shca_qp *qp);
 
 /* The key with this index, or NULL. Its memory lasts until the engine returns. */
 struct shca_key *shca_host_key_find(struct shca_port *port, u32 index);
-/* Keys are shared between QPs. At most one window is held, and then at most one region. */
+/*
+ * Keys are shared between QPs. At most one window is held, and then one region, or two if neither
+ * is held exclusively. Those two may be the same, so a waiting writer must not stop a reader.
+ */
 void shca_host_key_hold(struct shca_key *key, bool exclusive);
 void shca_host_key_release(struct shca_key *key, bool exclusive);
 

@@ -8,8 +8,6 @@
 #include "sim/roce.h"
 #include "sim/world.h"
 
-#define COUNTER_NAME(id, name) [SHCA_##id] = #name,
-
 /* The packet between its begin and its commit. Only one QP runs at a time. */
 static struct {
 	struct shca_qp *qp;
@@ -34,14 +32,6 @@ struct shca_path sim_adapter_path(const struct sim_adapter *adapter, struct shca
 	return (struct shca_path){
 		.sgid = adapter->gid, .dgid = to, .hop_limit = 64, .global = true
 	};
-}
-
-const char *sim_counter_name(enum shca_counter counter)
-{
-	static const char *const names[] = { "ok", SHCA_CAUSES(COUNTER_NAME)
-							   SHCA_STATISTICS(COUNTER_NAME) };
-
-	return names[counter];
 }
 
 static void trace_packet(const char *verb, const u8 *bytes, u32 size)
@@ -100,7 +90,16 @@ void shca_host_count(struct shca_port *port, enum shca_counter counter)
 {
 	sim_check(counter > SHCA_OK && counter < SHCA_COUNTERS);
 	sim_adapter_of(port)->counters[counter]++;
-	sim_trace("    %s", sim_counter_name(counter));
+	sim_trace("    %s", shca_counter_name(counter));
+}
+
+void shca_host_report(struct shca_qp *qp, const struct shca_report *report)
+{
+	struct sim_adapter *adapter = sim_adapter_of(qp->port);
+
+	sim_check(report->cause < SHCA_FIRST_STATISTIC);
+	shca_host_count(qp->port, report->cause);
+	shca_journal_add(&adapter->journal, report, sim_now());
 }
 
 /* The room ends where the buffer does, for ASan, and is dirty, to show bytes left unwritten. */

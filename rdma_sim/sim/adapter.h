@@ -16,6 +16,7 @@ struct sim_quirks {
 	u32 busy;     /* percentage of packets that are told "not now" */
 	u32 absent;   /* percentage of regions that start with an absent page */
 	u32 batching; /* percentage of arrivals that no run follows at once */
+	u32 shunning; /* percentage of runs that do without the QP's neighbour */
 	u32 budget;   /* the greatest */
 };
 
@@ -32,6 +33,7 @@ struct sim_adapter {
 	const struct sim_hooks *hooks;
 	struct sim_quirks quirks;
 	u32 counters[SHCA_COUNTERS];
+	struct shca_journal journal;
 	u32 qp_count;
 	u32 key_count;
 	struct sim_qp *qps[SIM_MAX_QPS];
@@ -47,6 +49,5 @@ struct sim_adapter *sim_adapter_create(struct shca_gid gid, const struct sim_hoo
 struct shca_path sim_adapter_path(const struct sim_adapter *adapter, struct shca_gid to);
 /* A sim_receive_fn, for a struct sim_adapter */
 void sim_adapter_receive(void *receiver, const u8 *frame, u32 size);
-const char *sim_counter_name(enum shca_counter counter);
 
 #endif

@@ -8,7 +8,7 @@
 static struct hold {
 	struct shca_key *key;
 	bool exclusive;
-} held_window, held_region;
+} held_window, held_regions[2];
 
 /* Small regions get small pages, so that they too have seams. */
 static u32 choose_page_size(u32 length)
@@ -94,7 +94,7 @@ void sim_key_read(struct sim_key *region, u64 addr, void *to, u32 length)
 
 bool sim_keys_are_held(void)
 {
-	return held_window.key || held_region.key;
+	return held_window.key || held_regions[0].key;
 }
 
 struct shca_key *shca_host_key_find(struct shca_port *port, u32 index)
@@ -104,20 +104,23 @@ struct shca_key *shca_host_key_find(struct shca_port *port, u32 index)
 	return key ? &key->key : NULL;
 }
 
-static struct hold *hold_for(const struct shca_key *key)
-{
-	return shca_key_is_window(key) ? &held_window : &held_region;
-}
-
+/* The rules are those of host.h. Keys are let go in the reverse order. */
 void shca_host_key_hold(struct shca_key *key, bool exclusive)
 {
-	sim_check(!held_region.key && !hold_for(key)->key);
-	*hold_for(key) = (struct hold){ key, exclusive };
+	struct hold *hold = shca_key_is_window(key) ? &held_window : held_regions;
+
+	if (held_regions[0].key) {
+		sim_check(hold == held_regions && !exclusive && !hold->exclusive);
+		hold++;
+	}
+	sim_check(!hold->key);
+	*hold = (struct hold){ key, exclusive };
 }
 
 void shca_host_key_release(struct shca_key *key, bool exclusive)
 {
-	struct hold *hold = hold_for(key);
+	struct hold *hold = shca_key_is_window(key) ? &held_window :
+						      &held_regions[!!held_regions[1].key];
 
 	sim_check(hold->key == key && hold->exclusive == exclusive);
 	hold->key = NULL;
@@ -128,7 +131,8 @@ enum shca_mapping shca_host_key_map(struct shca_qp *qp, struct shca_key *region,
 {
 	struct sim_page *page;
 
-	sim_check(held_region.key == region && region->state == SHCA_KEY_VALID);
+	sim_check(held_regions[0].key == region || held_regions[1].key == region);
+	sim_check(region->state == SHCA_KEY_VALID);
 	page = locate(container_of(region, struct sim_key, key), offset, size, bytes);
 	if (page->unmappable)
 		return SHCA_UNMAPPABLE;

@@ -27,9 +27,24 @@ static void leave(struct sim_qp *qp)
 		sim_qp_run_later(qp, sim_below(5 * SIM_US));
 }
 
+static void run(struct sim_qp *qp)
+{
+	struct shca_neighbour neighbour = {};
+
+	if (qp->neighbour && !sim_chance(qp->adapter->quirks.shunning)) {
+		neighbour.qp = &qp->neighbour->engine;
+		qp->engine.neighbour = &neighbour;
+	}
+	shca_qp_run(&qp->engine);
+	qp->engine.neighbour = NULL;
+	qp->adapter->counters[SHCA_TX_PACKETS] += neighbour.packets;
+	if (neighbour.qp)
+		sim_qp_check(qp->neighbour);
+}
+
 static void run_and_leave(struct sim_qp *qp)
 {
-	shca_qp_run(&qp->engine);
+	run(qp);
 	leave(qp);
 }
 
@@ -66,7 +81,7 @@ void sim_qp_receive(struct sim_qp *qp, const struct shca_origin *origin, const u
 	if (sim_chance(qp->adapter->quirks.batching))
 		sim_qp_run_later(qp, sim_below(10 * SIM_US));
 	else
-		shca_qp_run(&qp->engine);
+		run(qp);
 	leave(qp);
 }
 
@@ -203,7 +218,7 @@ void shca_host_complete(struct shca_qp *qp, const struct shca_completion *wc)
 	struct sim_qp *host = sim_qp_of(qp);
 
 	sim_trace("QP %u: %s %llu completes: %s", qp->qpn, wc->receive ? "receive" : "request",
-		  (unsigned long long)wc->id, sim_counter_name(wc->cause));
+		  wc->id, shca_counter_name(wc->cause));
 	sim_check(!sim_keys_are_held());
 	host->adapter->hooks->complete(host, wc);
 }

@@ -18,6 +18,7 @@ struct sim_qp {
 	struct shca_qp engine;
 	struct sim_adapter *adapter;
 	void *owner;
+	struct sim_qp *neighbour;	    /* its peer, if requests may skip the link */
 	struct sim_receive_queue *receives; /* its own, or an SRQ */
 	struct sim_timer timeout;
 	struct sim_timer rerun;

@@ -39,7 +39,7 @@ static void count(const struct sim_station *from, u64 to, u8 kind, const u8 *byt
 
 	sim_check(type < SHCA_MSG_TYPES);
 	from->segment->messages[type]++;
-	sim_trace("%u sends %s to %#llx", from->number, names[type], (unsigned long long)to);
+	sim_trace("%u sends %s to %#llx", from->number, names[type], to);
 }
 
 void shca_host_frame(struct shca_node *node, enum shca_audience audience,

@@ -11,8 +11,8 @@ from softhca.lab.faults import Count
 pytestmark = [pytest.mark.softhca_only, pytest.mark.reuse_devices]
 
 BAD_RULES = {
-    "delay mad=any": "neither drop nor fail",
-    "drop": "drop needs mad=",
+    "lose mad=any": "action is unknown",
+    "qp_error qp=999": "no such QP",
     "fail nth=1": "fail needs verb=",
     "drop mad": "has no value",
     "drop mad=": "mad is a class",
@@ -21,7 +21,7 @@ BAD_RULES = {
     "drop mad=1 mad=2": "given twice",
     "drop mad=any direction=up": "direction is rx or tx",
     "fail verb=dereg_mr mad=any": "does not apply",
-    "fail verb=reg_mr": "verb is dereg_mr",
+    "fail verb=poll_cq": "reg_mr dereg_mr",
     "drop mad=any nth=0": "nth is a",
     "drop mad=any nth=18446744073709551617": "nth is a",
     "drop mad=any percent=101": "from 1 to 100",

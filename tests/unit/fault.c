@@ -18,8 +18,30 @@ static bool drops(struct shca_faults *faults, enum shca_fault_direction directio
 	sim_mad_init(mad, class, SHCA_METHOD_GET, 1, 0);
 	sim_mad_wrap(packet, &(struct shca_lrh){}, mad);
 	bth[7] = qpn;
-	return shca_faults_drop(faults, direction, bth,
-				sizeof(packet) - SHCA_LRH_BYTES - SHCA_ICRC_BYTES);
+	return shca_faults_judge(faults, direction, qpn, bth,
+				 sizeof(packet) - SHCA_LRH_BYTES - SHCA_ICRC_BYTES)
+		.actions;
+}
+
+/* For a packet of QP 17 with PSN 5 */
+static struct shca_fate judge(struct shca_faults *faults, enum shca_fault_direction direction,
+			      u8 opcode)
+{
+	const struct shca_packet pkt = {
+		.opcode = opcode, .traits = shca_opcode_traits(opcode), .dest_qpn = 99, .psn = 5
+	};
+	u8 bytes[SHCA_MAX_HEADER_BYTES];
+
+	shca_packet_build(&pkt, bytes);
+	return shca_faults_judge(faults, direction, 17, bytes, shca_packet_size(&pkt));
+}
+
+static bool hits(const char *text, enum shca_fault_direction direction, u8 opcode)
+{
+	struct shca_faults faults = {};
+
+	assert_null(add(&faults, text));
+	return judge(&faults, direction, opcode).actions;
 }
 
 /* A bit for each of 64 MADs in turn that the rule drops */
@@ -66,12 +88,77 @@ TEST(a_seed_alone_decides_which_share_is_dropped)
 
 TEST(a_rule_to_fail_a_verb_leaves_packets_alone)
 {
-	const struct shca_fault_occasion deregistration = { .action = SHCA_FAULT_FAIL };
 	struct shca_faults faults = {};
 
 	assert_null(add(&faults, "fail verb=dereg_mr"));
 	assert_false(drops(&faults, SHCA_FAULT_RX, 3, 1));
-	assert_true(shca_faults_strike(&faults, &deregistration));
+	assert_false(shca_faults_fail(&faults, SHCA_FAULT_REG_MR));
+	assert_true(shca_faults_fail(&faults, SHCA_FAULT_DEREG_MR));
+}
+
+TEST(a_rule_selects_by_qp_psn_and_opcode)
+{
+	assert_true(hits("drop", SHCA_FAULT_RX, SHCA_OP_ACK));
+	assert_true(hits("drop\tqp=17 psn=5 opcode=0x0c\r", SHCA_FAULT_TX, SHCA_OP_READ));
+	assert_false(hits("drop qp=99", SHCA_FAULT_TX, SHCA_OP_READ));
+	assert_false(hits("drop psn=6", SHCA_FAULT_TX, SHCA_OP_READ));
+	assert_false(hits("drop opcode=4", SHCA_FAULT_TX, SHCA_UC | SHCA_OP_SEND_ONLY));
+	assert_false(hits("drop mad=any", SHCA_FAULT_TX, SHCA_UD | SHCA_OP_SEND_ONLY));
+}
+
+TEST(each_opcode_name_selects_its_own_family)
+{
+	static const struct {
+		const char *rule;
+		u8 opcode;
+	} members[] = {
+		{ "ecn opcode=send", SHCA_UD | SHCA_OP_SEND_ONLY_IMM },
+		{ "ecn opcode=write", SHCA_UC | SHCA_OP_WRITE_MIDDLE },
+		{ "ecn opcode=read", SHCA_OP_READ },
+		{ "ecn opcode=atomic", SHCA_OP_FETCH_ADD },
+		{ "ecn opcode=response", SHCA_OP_ATOMIC_ACK },
+		{ "ecn opcode=ack", SHCA_OP_ACK },
+	};
+	u32 i, j;
+
+	for (i = 0; i < ARRAY_SIZE(members); i++)
+		for (j = 0; j < ARRAY_SIZE(members); j++)
+			assert_int_equal(hits(members[i].rule, SHCA_FAULT_RX, members[j].opcode),
+					 i == j);
+}
+
+TEST(only_an_arriving_rc_request_gets_a_forced_nak)
+{
+	assert_true(hits("rnr_nak", SHCA_FAULT_RX, SHCA_OP_SEND_ONLY));
+	assert_false(hits("rnr_nak", SHCA_FAULT_TX, SHCA_OP_SEND_ONLY));
+	assert_false(hits("access_nak", SHCA_FAULT_RX, SHCA_OP_ACK));
+	assert_false(hits("access_nak", SHCA_FAULT_RX, SHCA_UC | SHCA_OP_WRITE_ONLY));
+}
+
+TEST(a_mishap_that_names_no_packet_happens_once_and_at_once)
+{
+	struct shca_faults faults = {};
+
+	assert_null(add(&faults, "qp_error qp=17"));
+	assert_true(shca_fault_is_immediate(faults.rules));
+	assert_false(judge(&faults, SHCA_FAULT_RX, SHCA_OP_ACK).actions);
+	assert_int_equal(faults.rules[0].hits, 1);
+	assert_true(hits("qp_error qp=17 nth=1", SHCA_FAULT_RX, SHCA_OP_ACK));
+}
+
+TEST(rules_that_hit_one_packet_add_up)
+{
+	struct shca_faults faults = {};
+	struct shca_fate fate;
+
+	assert_null(add(&faults, "delay ms=30"));
+	assert_null(add(&faults, "reorder"));
+	assert_null(add(&faults, "port_flap nth=1"));
+	fate = judge(&faults, SHCA_FAULT_RX, SHCA_OP_ACK);
+	assert_int_equal(fate.actions, BIT(SHCA_FAULT_DELAY) | BIT(SHCA_FAULT_REORDER) |
+					       BIT(SHCA_FAULT_FLAP_PORT));
+	assert_int_equal(fate.hold_ms, 30);
+	assert_int_equal(fate.flap_ms, 1000);
 }
 
 TEST(a_full_table_refuses_rules_until_it_is_cleared)
@@ -90,8 +177,13 @@ TEST(a_full_table_refuses_rules_until_it_is_cleared)
 TEST(a_bad_rule_is_refused_with_the_reason)
 {
 	static const char *const refusals[][2] = {
-		{ "", "the action is neither drop nor fail" },
-		{ "drop", "drop needs mad=" },
+		{ "", "the action is unknown" },
+		{ "fail", "fail needs verb=" },
+		{ "drop ms=5", "a key does not apply to this action" },
+		{ "delay ms=60001", "ms is a number from 1 to 60000" },
+		{ "drop direction=", "direction is rx or tx" },
+		{ "drop qp=0x1000000", "qp is a 24-bit number" },
+		{ "qp_error qp=1", "QP0 and QP1 cannot be made to fail" },
 		{ "drop mad=3\n", "it is not one line of text" },
 		{ "drop mad", "a key has no value" },
 		{ "drop mad=", "mad is a class up to 0xff, or any" },

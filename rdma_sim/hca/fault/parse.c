@@ -2,20 +2,36 @@
 /* A rule's text: an action, and then KEY=VALUE words. */
 #include "hca/fault/rule.h"
 
-#define MAX_NAMES  2
-#define TRIGGERS   (BIT(SHCA_FAULT_KEYS) - BIT(SHCA_FAULT_SELECTORS))
 #define MAX_NUMBER 0xffffffffU
+#define MAX_MS	   60000
+#define BLANKS	   " \t\r"
+
+#define KEY(name) BIT(SHCA_FAULT_##name)
+#define TRIGGERS  (KEY(NTH) | KEY(AFTER) | KEY(PERCENT) | KEY(SEED))
+#define REQUEST	  (KEY(QP) | KEY(OPCODE) | KEY(PSN))
+#define PACKET	  (REQUEST | KEY(DIRECTION) | KEY(MAD))
 
 static const struct action {
 	const char *name;
-	u32 required;
-	u32 optional;
-	const char *incomplete;
+	u32 keys; /* besides the triggers */
+	u32 default_ms;
 } actions[SHCA_FAULT_ACTIONS] = {
-	[SHCA_FAULT_DROP] = { "drop", BIT(SHCA_FAULT_MAD), BIT(SHCA_FAULT_DIRECTION),
-			      "drop needs mad=" },
-	[SHCA_FAULT_FAIL] = { "fail", BIT(SHCA_FAULT_VERB), 0, "fail needs verb=" },
+	[SHCA_FAULT_DROP] = { "drop", PACKET },
+	[SHCA_FAULT_DELAY] = { "delay", PACKET | KEY(MS), 10 },
+	[SHCA_FAULT_DUPLICATE] = { "duplicate", PACKET },
+	[SHCA_FAULT_REORDER] = { "reorder", PACKET | KEY(MS), 10 },
+	[SHCA_FAULT_CORRUPT] = { "corrupt", PACKET },
+	[SHCA_FAULT_ECN] = { "ecn", PACKET },
+	[SHCA_FAULT_RNR] = { "rnr_nak", REQUEST },
+	[SHCA_FAULT_NAK] = { "access_nak", REQUEST },
+	[SHCA_FAULT_FAIL_QP] = { "qp_error", REQUEST | KEY(DIRECTION) },
+	[SHCA_FAULT_OVERFLOW_CQ] = { "cq_overflow", REQUEST | KEY(DIRECTION) },
+	[SHCA_FAULT_FLAP_PORT] = { "port_flap", PACKET | KEY(MS), 1000 },
+	[SHCA_FAULT_FAIL_DEVICE] = { "fatal", PACKET },
+	[SHCA_FAULT_FAIL] = { "fail", KEY(VERB) },
 };
+
+#define VERB_WORD(id, name) " " #name
 
 /* A value is a number from @min to below @end, or one of @names, which count on from @end. */
 static const struct key {
@@ -23,19 +39,23 @@ static const struct key {
 	const char *bad_value;
 	u64 min;
 	u64 end;
-	const char *names[MAX_NAMES];
+	const char *names;
 } keys[SHCA_FAULT_KEYS] = {
-	[SHCA_FAULT_MAD] = { "mad",
-			     "mad is a class up to 0xff, or any",
-			     0,
-			     SHCA_FAULT_ANY_CLASS,
-			     { "any" } },
-	[SHCA_FAULT_DIRECTION] = { "direction", "direction is rx or tx", 0, 0, { "rx", "tx" } },
-	[SHCA_FAULT_VERB] = { "verb", "verb is dereg_mr", 0, 0, { "dereg_mr" } },
+	[SHCA_FAULT_QP] = { "qp", "qp is a 24-bit number", 0, BIT(24) },
+	[SHCA_FAULT_DIRECTION] = { "direction", "direction is rx or tx", 0, 0, "rx tx" },
+	[SHCA_FAULT_OPCODE] = { "opcode",
+				"opcode is up to 0xff, or send, write, read, atomic, response or ack",
+				0, SHCA_FAULT_SENDS, "send write read atomic response ack" },
+	[SHCA_FAULT_PSN] = { "psn", "psn is a 24-bit number", 0, BIT(24) },
+	[SHCA_FAULT_MAD] = { "mad", "mad is a class up to 0xff, or any", 0, SHCA_FAULT_ANY_CLASS,
+			     "any" },
+	[SHCA_FAULT_VERB] = { "verb", "verb is one of:" SHCA_FAULT_VERBS(VERB_WORD), 0, 0,
+			      SHCA_FAULT_VERBS(VERB_WORD) },
 	[SHCA_FAULT_NTH] = { "nth", "nth is a 32-bit number above 0", 1, MAX_NUMBER + 1ULL },
 	[SHCA_FAULT_AFTER] = { "after", "after is a 32-bit number", 0, MAX_NUMBER + 1ULL },
 	[SHCA_FAULT_PERCENT] = { "percent", "percent is a number from 1 to 100", 1, 101 },
 	[SHCA_FAULT_SEED] = { "seed", "seed is a 32-bit number", 0, MAX_NUMBER + 1ULL },
+	[SHCA_FAULT_MS] = { "ms", "ms is a number from 1 to 60000", 1, MAX_MS + 1 },
 };
 
 struct word {
@@ -45,7 +65,7 @@ struct word {
 
 static struct word next_word(const char **text, const char *delimiters)
 {
-	struct word word = { .start = *text + strspn(*text, " ") };
+	struct word word = { .start = *text + strspn(*text, BLANKS) };
 
 	word.length = strcspn(word.start, delimiters);
 	*text = word.start + word.length;
@@ -54,7 +74,7 @@ static struct word next_word(const char **text, const char *delimiters)
 
 static bool word_is(struct word word, const char *name)
 {
-	return name && strlen(name) == word.length && !memcmp(word.start, name, word.length);
+	return strlen(name) == word.length && !memcmp(word.start, name, word.length);
 }
 
 static bool parse_number(struct word word, u64 *number)
@@ -78,14 +98,14 @@ static bool parse_number(struct word word, u64 *number)
 
 static bool parse_value(const struct key *key, struct word word, u32 *value)
 {
+	const char *names = key->names ?: "";
 	u64 number;
-	int i;
 
-	for (i = 0; i < MAX_NAMES; i++) {
-		if (word_is(word, key->names[i])) {
-			*value = key->end + i;
+	for (*value = key->end; *names; ++*value) {
+		struct word name = next_word(&names, BLANKS);
+
+		if (name.length == word.length && !memcmp(name.start, word.start, word.length))
 			return true;
-		}
 	}
 	if (!parse_number(word, &number) || number < key->min || number >= key->end)
 		return false;
@@ -102,7 +122,7 @@ static const char *parse_setting(struct shca_fault_rule *rule, struct word name,
 		key++;
 	if (key == SHCA_FAULT_KEYS)
 		return "a key is unknown";
-	if (!(BIT(key) & (action->required | action->optional | TRIGGERS)))
+	if (!(BIT(key) & (action->keys | TRIGGERS)))
 		return "a key does not apply to this action";
 	if (rule->given & BIT(key))
 		return "a key is given twice";
@@ -110,19 +130,22 @@ static const char *parse_setting(struct shca_fault_rule *rule, struct word name,
 		return "a key has no value";
 	++*text;
 	rule->given |= BIT(key);
-	return parse_value(&keys[key], next_word(text, " "), &rule->values[key]) ?
+	return parse_value(&keys[key], next_word(text, BLANKS), &rule->values[key]) ?
 		       NULL :
 		       keys[key].bad_value;
 }
 
 static const char *check_whole(const struct shca_fault_rule *rule)
 {
-	if (actions[rule->action].required & ~rule->given)
-		return actions[rule->action].incomplete;
-	if ((rule->given & BIT(SHCA_FAULT_NTH)) && (rule->given & TRIGGERS) != BIT(SHCA_FAULT_NTH))
+	if (rule->action == SHCA_FAULT_FAIL && !(rule->given & KEY(VERB)))
+		return "fail needs verb=";
+	if ((rule->given & KEY(NTH)) && (rule->given & TRIGGERS) != KEY(NTH))
 		return "nth excludes after, percent and seed";
-	if ((rule->given & BIT(SHCA_FAULT_SEED)) && !(rule->given & BIT(SHCA_FAULT_PERCENT)))
+	if ((rule->given & KEY(SEED)) && !(rule->given & KEY(PERCENT)))
 		return "seed needs percent";
+	if ((rule->action == SHCA_FAULT_FAIL_QP || rule->action == SHCA_FAULT_OVERFLOW_CQ) &&
+	    (rule->given & KEY(QP)) && rule->values[SHCA_FAULT_QP] <= 1)
+		return "QP0 and QP1 cannot be made to fail";
 	return NULL;
 }
 
@@ -138,13 +161,15 @@ const char *shca_fault_parse(struct shca_fault_rule *rule, const char *text, siz
 	if (strcspn(rule->text, "\n") != length)
 		return "it is not one line of text";
 
-	word = next_word(&rest, " ");
+	word = next_word(&rest, BLANKS);
 	while (rule->action < SHCA_FAULT_ACTIONS && !word_is(word, actions[rule->action].name))
 		rule->action++;
 	if (rule->action == SHCA_FAULT_ACTIONS)
-		return "the action is neither drop nor fail";
+		return "the action is unknown";
+	rule->values[SHCA_FAULT_MS] = actions[rule->action].default_ms;
 
-	for (word = next_word(&rest, " ="); *word.start; word = next_word(&rest, " =")) {
+	for (word = next_word(&rest, BLANKS "="); *word.start;
+	     word = next_word(&rest, BLANKS "=")) {
 		const char *refusal = parse_setting(rule, word, &rest);
 
 		if (refusal)

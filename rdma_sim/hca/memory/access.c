@@ -13,6 +13,7 @@ static enum shca_counter map(struct shca_qp *qp, const struct shca_claim *claim,
 	case SHCA_ABSENT:
 		return SHCA_MEMORY_ABSENT;
 	default:
+		qp->denial = (struct shca_denial){ .key = claim->key };
 		return shca_claim_is_remote(claim) ? SHCA_RKEY_BOUNDS : SHCA_LKEY_BOUNDS;
 	}
 }
@@ -130,34 +131,48 @@ enum shca_counter shca_memory_atomic(struct shca_qp *qp, const struct shca_packe
 	return cause;
 }
 
+/* Claims up to @length bytes at the start of @span, as far as they lie in one entry. */
+static enum shca_counter claim_next(struct shca_span *span, u32 length, struct shca_claim *claim)
+{
+	struct shca_sg_list *list = &span->list;
+
+	for (; list->count && span->offset >= list->sge->length; list->count--)
+		span->offset -= list->sge++->length;
+	/* A short gather would put stale buffer contents on the wire. */
+	if (!list->count)
+		return SHCA_WQE_MALFORMED;
+
+	*claim = (struct shca_claim){
+		.pd = list->pd,
+		.addr = list->sge->addr + span->offset,
+		.length = min_t(u32, list->sge->length - span->offset, length),
+		.key = list->sge->lkey,
+		.access = span->access,
+	};
+	if (claim->addr >= list->sge->addr)
+		return SHCA_OK;
+	span->qp->denial = (struct shca_denial){ .key = claim->key };
+	return SHCA_LKEY_BOUNDS;
+}
+
 static enum shca_counter walk(struct shca_qp *qp, const struct shca_sg_list *list, u32 offset,
 			      u8 *to, const u8 *from, u32 length)
 {
-	struct shca_claim claim = { .pd = list->pd, .access = to ? 0 : SHCA_ACCESS_LOCAL_WRITE };
+	struct shca_span span = { qp, *list, offset, to ? 0 : SHCA_ACCESS_LOCAL_WRITE };
+	struct shca_claim claim;
 	enum shca_counter cause;
-	u32 i, done = 0;
+	u32 done;
 
-	for (i = 0; i < list->count && done < length; i++) {
-		const struct shca_sge *sge = &list->sge[i];
-
-		if (offset >= sge->length) {
-			offset -= sge->length;
-			continue;
-		}
-		claim.addr = sge->addr + offset;
-		claim.length = min_t(u32, sge->length - offset, length - done);
-		claim.key = sge->lkey;
-		if (claim.addr < sge->addr)
-			return SHCA_LKEY_BOUNDS;
-		cause = to ? transfer(qp, &claim, to + done, NULL) :
-			     transfer(qp, &claim, NULL, from + done);
+	for (done = 0; done < length; done += claim.length) {
+		cause = claim_next(&span, length - done, &claim);
+		if (!cause)
+			cause = to ? transfer(qp, &claim, to + done, NULL) :
+				     transfer(qp, &claim, NULL, from + done);
 		if (cause)
 			return cause;
-		done += claim.length;
-		offset = 0;
+		span.offset += claim.length;
 	}
-	/* A short gather would put stale buffer contents on the wire. */
-	return done == length ? SHCA_OK : SHCA_WQE_MALFORMED;
+	return SHCA_OK;
 }
 
 enum shca_counter shca_memory_gather(struct shca_qp *qp, const struct shca_sg_list *list,
@@ -170,4 +185,66 @@ enum shca_counter shca_memory_scatter(struct shca_qp *qp, const struct shca_sg_l
 				      u32 offset, const u8 *from, u32 length)
 {
 	return walk(qp, list, offset, NULL, from, length);
+}
+
+struct end {
+	struct shca_qp *qp;
+	struct shca_claim claim;
+	struct shca_grant grant;
+};
+
+static enum shca_counter copy_granted(const struct end *to, const struct end *from)
+{
+	enum shca_counter cause;
+	u32 done, size, room;
+	u8 *source, *target;
+
+	for (done = 0; done < to->claim.length; done += size) {
+		cause = map(from->qp, &from->claim, &from->grant, done, &size, &source);
+		if (!cause)
+			cause = map(to->qp, &to->claim, &to->grant, done, &room, &target);
+		if (cause)
+			return cause;
+		size = min_t(u32, size, room);
+		place(target, source, size);
+	}
+	return SHCA_OK;
+}
+
+/* Only a remote key can be a window, and a window is held before any region. */
+static enum shca_counter copy_claimed(struct end *to, struct end *from)
+{
+	struct end *first = shca_claim_is_remote(&to->claim) ? to : from;
+	struct end *second = first == to ? from : to;
+	enum shca_counter cause = shca_key_open(first->qp, &first->claim, &first->grant);
+
+	if (cause)
+		return cause;
+	cause = shca_key_open(second->qp, &second->claim, &second->grant);
+	if (!cause) {
+		cause = copy_granted(to, from);
+		shca_key_close(&second->grant);
+	}
+	shca_key_close(&first->grant);
+	return cause;
+}
+
+enum shca_counter shca_memory_move(struct shca_span to, struct shca_span from, u32 length)
+{
+	struct end target = { .qp = to.qp }, source = { .qp = from.qp };
+	enum shca_counter cause = SHCA_OK;
+
+	while (length && !cause) {
+		cause = claim_next(&from, length, &source.claim);
+		if (!cause)
+			cause = claim_next(&to, source.claim.length, &target.claim);
+		if (cause)
+			break;
+		source.claim.length = target.claim.length;
+		cause = copy_claimed(&target, &source);
+		to.offset += target.claim.length;
+		from.offset += target.claim.length;
+		length -= target.claim.length;
+	}
+	return cause;
 }

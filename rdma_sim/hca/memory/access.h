@@ -12,6 +12,14 @@ struct shca_sg_list {
 	u32 count;
 };
 
+/* The memory that a QP names, from @offset on. A remote key's range is a list of one entry. */
+struct shca_span {
+	struct shca_qp *qp;
+	struct shca_sg_list list;
+	u32 offset;
+	u32 access;
+};
+
 enum shca_counter shca_memory_check(struct shca_qp *qp, const struct shca_claim *claim);
 enum shca_counter shca_memory_read(struct shca_qp *qp, const struct shca_claim *claim, u8 *to);
 enum shca_counter shca_memory_write(struct shca_qp *qp, const struct shca_claim *claim,
@@ -25,5 +33,7 @@ enum shca_counter shca_memory_gather(struct shca_qp *qp, const struct shca_sg_li
 				     u32 offset, u8 *to, u32 length);
 enum shca_counter shca_memory_scatter(struct shca_qp *qp, const struct shca_sg_list *list,
 				      u32 offset, const u8 *from, u32 length);
+/* Copies between the memory of two QPs. At most one of the spans is remote. */
+enum shca_counter shca_memory_move(struct shca_span to, struct shca_span from, u32 length);
 
 #endif

@@ -33,8 +33,7 @@ static enum shca_counter check(const struct shca_qp *qp, const struct shca_key *
 {
 	bool remote = shca_claim_is_remote(claim);
 
-	if (key->state != SHCA_KEY_VALID || key->value != claim->key ||
-	    (shca_key_is_window(key) && !remote))
+	if (key->state != SHCA_KEY_VALID || key->value != claim->key)
 		return remote ? SHCA_RKEY_INVALID : SHCA_LKEY_INVALID;
 	if (key->pd != claim->pd || (key->type == SHCA_KEY_WINDOW_2 && key->qpn != qp->qpn))
 		return remote ? SHCA_RKEY_WRONG_PD : SHCA_LKEY_WRONG_PD;
@@ -45,18 +44,34 @@ static enum shca_counter check(const struct shca_qp *qp, const struct shca_key *
 	return SHCA_OK;
 }
 
+/* Notes for the report what @key, which may be NULL, lacks. */
+static enum shca_counter deny(struct shca_qp *qp, const struct shca_key *key,
+			      const struct shca_claim *claim, enum shca_counter cause)
+{
+	qp->denial = (struct shca_denial){ .key = claim->key };
+	if (cause == SHCA_LKEY_PERMISSION || cause == SHCA_RKEY_PERMISSION)
+		qp->denial.lacking = claim->access & ~key->access;
+	else if (key && claim->addr < key->iova)
+		qp->denial.early = key->iova - claim->addr;
+	else if (key)
+		qp->denial.lacking = claim->addr - key->iova + claim->length - key->length;
+	return cause;
+}
+
 enum shca_counter shca_key_open(struct shca_qp *qp, const struct shca_claim *claim,
 				struct shca_grant *grant)
 {
 	struct shca_key *key = find(qp, claim->key);
 	enum shca_counter cause;
 
-	if (!key)
-		return shca_claim_is_remote(claim) ? SHCA_RKEY_INVALID : SHCA_LKEY_INVALID;
+	if (!key || (shca_key_is_window(key) && !shca_claim_is_remote(claim)))
+		return deny(qp, NULL, claim,
+			    shca_claim_is_remote(claim) ? SHCA_RKEY_INVALID : SHCA_LKEY_INVALID);
 
 	shca_host_key_hold(key, false);
 	cause = check(qp, key, claim);
 	if (cause) {
+		deny(qp, key, claim, cause);
 		shca_host_key_release(key, false);
 		return cause;
 	}

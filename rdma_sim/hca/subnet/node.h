@@ -148,6 +148,8 @@ void shca_node_route(const struct shca_node *node, const struct shca_path *path,
 		     struct shca_route *route);
 /* The kind of frame that @jack takes, and where; &node->self.endpoint if that is this host. */
 const struct shca_endpoint *shca_node_endpoint(const struct shca_node *node, u32 jack, u8 *kind);
+/* If data that is sent along @path arrives at this same port, its source LID. Otherwise zero. */
+u16 shca_node_loop_lid(const struct shca_node *node, const struct shca_path *path);
 /* Whether the port takes this packet, whose headers are sound. Fills in @origin if so. */
 enum shca_counter shca_node_admit(const struct shca_node *node, const struct shca_lrh *lrh,
 				  const u8 *bytes, struct shca_origin *origin);

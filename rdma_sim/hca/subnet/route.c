@@ -97,6 +97,16 @@ static bool owns_gid(const struct shca_node *node, const struct shca_gid *gid)
 	return false;
 }
 
+u16 shca_node_loop_lid(const struct shca_node *node, const struct shca_path *path)
+{
+	struct shca_route route;
+
+	if (!owns_lid(node->info, path->dlid) || (path->global && !owns_gid(node, &path->dgid)))
+		return 0;
+	shca_node_route(node, path, false, &route);
+	return route.local ? route.lrh.slid : 0;
+}
+
 enum shca_counter shca_node_admit(const struct shca_node *node, const struct shca_lrh *lrh,
 				  const u8 *bytes, struct shca_origin *origin)
 {

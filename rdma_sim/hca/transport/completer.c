@@ -106,7 +106,7 @@ static void take_response(struct shca_qp *qp, const struct shca_packet *pkt)
 		return;
 	cause = store(qp, oldest, pkt);
 	if (cause == SHCA_MEMORY_ABSENT) {
-		shca_host_count(qp->port, cause);
+		shca_blame_packet(qp, pkt, cause);
 		shca_recovery_pause(qp, ABSENT_PAUSE);
 	} else if (cause) {
 		shca_send_fail(qp, cause);
@@ -123,7 +123,7 @@ void shca_completer_receive(struct shca_qp *qp, const struct shca_packet *pkt)
 	u32 psn = shca_psn_extend(pkt->psn, req->unacked_psn);
 
 	if (!sending(qp) || psn - req->unacked_psn >= req->unsent_psn - req->unacked_psn) {
-		shca_host_count(qp->port, SHCA_RX_STALE_RESPONSE);
+		shca_blame_packet(qp, pkt, SHCA_RX_STALE_RESPONSE);
 		return;
 	}
 

@@ -39,9 +39,9 @@ static enum shca_counter place(struct shca_qp *qp, const struct shca_origin *ori
 	enum shca_counter cause = shca_recv_claim(qp);
 
 	if (!cause)
-		cause = shca_recv_place(qp, SHCA_GRH_BYTES, pkt->payload, pkt->length);
+		cause = shca_recv_place(qp, SHCA_GRH_BYTES, pkt->payload, NULL, pkt->length);
 	if (!cause && origin->grh)
-		cause = shca_recv_place(qp, 0, origin->grh, SHCA_GRH_BYTES);
+		cause = shca_recv_place(qp, 0, origin->grh, NULL, SHCA_GRH_BYTES);
 	return cause;
 }
 
@@ -65,9 +65,10 @@ void shca_datagram_receive(struct shca_qp *qp, const struct shca_origin *origin,
 	cause = place(qp, origin, pkt);
 	if (!cause) {
 		shca_recv_complete(qp, pkt, &wc);
-	} else if (cause == SHCA_NO_RECEIVE || cause == SHCA_MEMORY_ABSENT) {
-		shca_host_count(qp->port, cause);
-	} else {
+		return;
+	}
+	shca_blame_packet(qp, pkt, cause);
+	if (cause != SHCA_NO_RECEIVE && cause != SHCA_MEMORY_ABSENT) {
 		shca_recv_fail(qp, cause);
 		/* Anyone can send a long datagram, so only the owner's mistakes end the QP. */
 		if (cause != SHCA_RECEIVE_TOO_SMALL)

@@ -35,6 +35,7 @@ enum shca_status shca_cause_status(enum shca_counter cause)
 	case SHCA_LKEY_INVALID ... SHCA_LKEY_BOUNDS:
 		return SHCA_WC_LOCAL_PROTECTION;
 	case SHCA_RKEY_INVALID ... SHCA_RKEY_BOUNDS:
+	case SHCA_FAULT_ACCESS:
 		return SHCA_WC_LOCAL_ACCESS;
 	case SHCA_BAD_BIND:
 	case SHCA_BAD_INVALIDATE:
@@ -63,7 +64,7 @@ static void enter_error(struct shca_qp *qp)
 	qp->req.timer = SHCA_TIMER_OFF;
 	qp->req.draining = false;
 	if (qp->resp.has_wqe)
-		shca_recv_fail(qp, SHCA_FLUSHED);
+		shca_recv_abandon(qp);
 	if (qp->has_srq)
 		shca_host_event(qp, SHCA_EVENT_LAST_WQE);
 }
@@ -101,6 +102,15 @@ void shca_qp_set_state(struct shca_qp *qp, enum shca_qp_state state)
 	default:
 		break;
 	}
+}
+
+void shca_qp_fail(struct shca_qp *qp, enum shca_counter cause)
+{
+	if (qp->state == SHCA_QPS_ERROR || qp->state == SHCA_QPS_RESET)
+		return;
+	shca_blame_qp(qp, SHCA_QP_FAILED, cause);
+	shca_qp_set_state(qp, SHCA_QPS_ERROR);
+	shca_host_event(qp, SHCA_EVENT_FATAL);
 }
 
 static bool from_peer(const struct shca_path *path, const struct shca_origin *origin)
@@ -143,7 +153,7 @@ void shca_qp_refuse(struct shca_qp *qp, const struct shca_origin *origin,
 		WRITE_ONCE(last->slid, origin->slid);
 		WRITE_ONCE(last->sl, origin->sl);
 	}
-	shca_host_count(qp->port, cause);
+	shca_blame_packet(qp, pkt, cause);
 }
 
 void shca_qp_receive(struct shca_qp *qp, const struct shca_origin *origin, const u8 *bytes,
@@ -152,9 +162,12 @@ void shca_qp_receive(struct shca_qp *qp, const struct shca_origin *origin, const
 	struct shca_packet pkt;
 	enum shca_counter cause = shca_packet_parse(&pkt, bytes, size);
 
-	if (!cause)
-		cause = admit(qp, origin, &pkt);
+	if (cause) {
+		shca_blame_qp(qp, SHCA_QP_DROPPED, cause);
+		return;
+	}
 
+	cause = admit(qp, origin, &pkt);
 	if (cause)
 		shca_qp_refuse(qp, origin, &pkt, cause);
 	else if (qp->service == SHCA_UD)

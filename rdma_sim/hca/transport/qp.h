@@ -135,6 +135,24 @@ struct shca_responder {
 	struct shca_recv_wqe *wqe; /* the host's memory, set at creation */
 };
 
+/*
+ * The other end of an RC connection within one port. The host has checked that each QP's path
+ * leads to the other, and lets nobody else into @qp. Requests then skip the packets if they can.
+ */
+struct shca_neighbour {
+	struct shca_qp *qp;
+	/* What the engine has moved that way, for the host to count */
+	u32 packets;
+	u32 bytes;
+};
+
+/* Why a key last refused the QP, for the report */
+struct shca_denial {
+	u32 key;
+	u64 early;   /* bytes that lie before the key's range */
+	u64 lacking; /* bytes that lie after it, or rights */
+};
+
 struct shca_qp {
 	/* Set by the host at creation */
 	struct shca_port *port;
@@ -147,11 +165,15 @@ struct shca_qp {
 	/* The host's array of shca_reply_slots(attr.max_dest_rd_atomic) entries */
 	struct shca_reply *replies;
 	int budget; /* packets that may be sent before the host gets the CPU back */
+	struct shca_neighbour *neighbour; /* optional, for one call of shca_qp_run() */
 
 	enum shca_qp_state state;
 	struct shca_qp_attr attr;
 	struct shca_requester req;
 	struct shca_responder resp;
+	struct shca_denial denial;
+	/* While the host sets this, the expected RC request is refused with that cause. */
+	enum shca_counter forced;
 };
 
 /* A power of two, so that free-running counts index the array across their wrap. */
@@ -162,6 +184,8 @@ static inline u32 shca_reply_slots(u8 depth)
 
 /* The host has checked that the verbs allow this transition. */
 void shca_qp_set_state(struct shca_qp *qp, enum shca_qp_state state);
+/* Reports @cause, enters the Error state and raises a fatal event, unless the QP is at rest. */
+void shca_qp_fail(struct shca_qp *qp, enum shca_counter cause);
 /* The host has replaced @replies, or changed attr.max_dest_rd_atomic. */
 void shca_qp_forget_replies(struct shca_qp *qp);
 /* @bytes runs from the BTH to the ICRC, which the host has checked and left out. */

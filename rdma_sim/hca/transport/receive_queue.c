@@ -10,14 +10,18 @@ enum shca_counter shca_recv_claim(struct shca_qp *qp)
 	return qp->resp.has_wqe ? qp->resp.wqe->fault : SHCA_NO_RECEIVE;
 }
 
-enum shca_counter shca_recv_place(struct shca_qp *qp, u32 offset, const u8 *bytes, u32 length)
+enum shca_counter shca_recv_place(struct shca_qp *qp, u32 offset, const u8 *bytes,
+				  const struct shca_span *span, u32 length)
 {
 	const struct shca_recv_wqe *wqe = qp->resp.wqe;
-	const struct shca_sg_list list = { wqe->pd, wqe->sge, wqe->num_sge };
+	const struct shca_span buffer = {
+		qp, { wqe->pd, wqe->sge, wqe->num_sge }, offset, SHCA_ACCESS_LOCAL_WRITE
+	};
 
 	if ((u64)offset + length > min_t(u64, wqe->length, SHCA_MAX_MESSAGE_BYTES))
 		return SHCA_RECEIVE_TOO_SMALL;
-	return shca_memory_scatter(qp, &list, offset, bytes, length);
+	return span ? shca_memory_move(buffer, *span, length) :
+		      shca_memory_scatter(qp, &buffer.list, offset, bytes, length);
 }
 
 static void finish(struct shca_qp *qp, struct shca_completion *wc)
@@ -51,15 +55,20 @@ void shca_recv_fail(struct shca_qp *qp, enum shca_counter cause)
 		.opcode = SHCA_WR_SEND,
 	};
 
-	shca_host_count(qp->port, cause);
 	finish(qp, &wc);
+}
+
+void shca_recv_abandon(struct shca_qp *qp)
+{
+	shca_blame_qp(qp, SHCA_QP_ABANDONED, SHCA_FLUSHED);
+	shca_recv_fail(qp, SHCA_FLUSHED);
 }
 
 /* An SRQ's requests stay where they are, for its other QPs. */
 void shca_recv_flush(struct shca_qp *qp)
 {
 	while (!qp->has_srq && qp->budget > 0 && shca_recv_claim(qp) != SHCA_NO_RECEIVE) {
-		shca_recv_fail(qp, SHCA_FLUSHED);
+		shca_recv_abandon(qp);
 		qp->budget--;
 	}
 }

@@ -100,6 +100,26 @@ enum shca_counter shca_reply_execute(struct shca_qp *qp, const struct shca_packe
 	return SHCA_OK;
 }
 
+/* No reply is kept: the requester has the data, and cannot ask again. */
+enum shca_counter shca_reply_read_into(struct shca_qp *qp, const struct shca_packet *pkt,
+				       const struct shca_span *span)
+{
+	const struct shca_sge range = { pkt->va, pkt->dma_length, pkt->rkey };
+	const struct shca_span source = { qp, { qp->pd, &range, 1 }, 0, SHCA_ACCESS_REMOTE_READ };
+	enum shca_counter cause;
+
+	if (!qp->attr.max_dest_rd_atomic)
+		return SHCA_TOO_MANY_READS;
+	if (!(qp->attr.access & SHCA_ACCESS_REMOTE_READ))
+		return SHCA_QP_PERMISSION;
+	cause = shca_memory_move(*span, source, pkt->dma_length);
+	if (!cause) {
+		qp->resp.expected_psn += shca_packet_count(qp, pkt->dma_length);
+		qp->resp.msn++;
+	}
+	return cause;
+}
+
 /* A duplicate that fits no reply still kept is ignored: its requester has the answer. */
 void shca_reply_repeat(struct shca_qp *qp, const struct shca_packet *pkt, u32 psn)
 {
@@ -153,6 +173,29 @@ static u8 response_opcode(const struct shca_reply *reply)
 	return last ? SHCA_OP_RESPONSE_ONLY : SHCA_OP_RESPONSE_FIRST;
 }
 
+/* The memory that a READ was granted has gone since. */
+static void abandon_read(struct shca_qp *qp, struct shca_reply *reply, enum shca_counter cause)
+{
+	const struct shca_packet request = {
+		.opcode = SHCA_OP_READ,
+		.traits = shca_opcode_traits(SHCA_OP_READ),
+		.va = reply->va,
+		.dma_length = reply->length,
+	};
+
+	if (shca_before(qp->resp.replies_due, qp->resp.replies_answered)) {
+		/*
+		 * This is a repeat, perhaps of a READ whose requester has the data and whose key
+		 * is rightly gone. If not, the requester runs out of retries.
+		 */
+		shca_blame_packet(qp, &request, cause);
+		reply->next_psn = reply->end_psn;
+	} else {
+		shca_responder_fail(qp, &request, cause, reply->next_psn);
+		qp->resp.replies_due = qp->resp.replies_made;
+	}
+}
+
 /* False if the packet has to wait. */
 static bool send_response(struct shca_qp *qp, struct shca_reply *reply)
 {
@@ -180,17 +223,7 @@ static bool send_response(struct shca_qp *qp, struct shca_reply *reply)
 	if (cause == SHCA_MEMORY_ABSENT)
 		return false;
 	if (cause) {
-		if (shca_before(qp->resp.replies_due, qp->resp.replies_answered)) {
-			/*
-			 * This is a repeat, perhaps of a READ whose requester has the data and
-			 * whose key is rightly gone. If not, the requester runs out of retries.
-			 */
-			shca_host_count(qp->port, cause);
-			reply->next_psn = reply->end_psn;
-		} else {
-			shca_responder_fail(qp, cause, reply->next_psn);
-			qp->resp.replies_due = qp->resp.replies_made;
-		}
+		abandon_read(qp, reply, cause);
 		return true;
 	}
 

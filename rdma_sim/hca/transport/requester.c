@@ -51,8 +51,8 @@ static enum shca_counter execute_local(struct shca_qp *qp, const struct shca_sen
 	}
 }
 
-static void describe(const struct shca_qp *qp, const struct shca_cursor *at, u32 psns,
-		     struct shca_packet *pkt)
+void shca_request_describe(const struct shca_qp *qp, const struct shca_cursor *at, u32 psns,
+			   struct shca_packet *pkt)
 {
 	const struct shca_request_kind *kind = shca_request_kind(at->wqe);
 	const struct shca_requester *req = &qp->req;
@@ -63,14 +63,14 @@ static void describe(const struct shca_qp *qp, const struct shca_cursor *at, u32
 	bool last = number + psns == at->packets;
 	u16 pkey_index = qp->attr.pkey_index;
 
-	if (at->packets == 1 || (kind->traits & SHCA_REQ_READ))
+	if ((!number && last) || (kind->traits & SHCA_REQ_READ))
 		pkt->opcode = kind->only;
 	else
 		pkt->opcode = !number ? kind->first : last ? kind->last : kind->middle;
 	pkt->opcode |= qp->service;
 	pkt->psn = req->next_psn;
 	pkt->immediate = wqe->immediate;
-	pkt->length = !(kind->traits & SHCA_REQ_DATA) ? 0 : last ? left : qp->attr.mtu;
+	pkt->length = !(kind->traits & SHCA_REQ_DATA) ? 0 : last ? left : psns * qp->attr.mtu;
 	pkt->solicited = last && (wqe->flags & SHCA_SEND_SOLICITED) &&
 			 (shca_opcode_traits(pkt->opcode) & (SHCA_IS_SEND | SHCA_HAS_IMM));
 	pkt->ack_request = qp->service == SHCA_RC &&
@@ -106,7 +106,7 @@ static enum shca_counter transmit(struct shca_qp *qp, const struct shca_cursor *
 	struct shca_packet pkt;
 	u8 *payload;
 
-	describe(qp, at, psns, &pkt);
+	shca_request_describe(qp, at, psns, &pkt);
 	payload = shca_transmit_begin(qp, qp->service == SHCA_UD ? &wqe->ud.path : &qp->attr.path,
 				      &pkt);
 	if (!payload)
@@ -147,7 +147,7 @@ static bool step(struct shca_qp *qp)
 	struct shca_cursor *at = &req->sending;
 	bool unstarted = at->index == req->unstarted;
 	enum shca_counter cause;
-	u32 psns = 0;
+	u32 psns = 0, moved = 0;
 	u8 traits;
 
 	if ((req->fault && !shca_before(at->index, req->fault_index)) ||
@@ -164,7 +164,11 @@ static bool step(struct shca_qp *qp)
 			psns = traits & SHCA_REQ_READ ? shca_read_span(qp, at, req->next_psn) : 1;
 		if (must_wait(qp, at, traits, psns))
 			return false;
-		if (psns)
+		if (psns && qp->neighbour)
+			moved = shca_shortcut(qp, at, psns);
+		if (moved)
+			psns = 0;
+		else if (psns)
 			cause = transmit(qp, at, psns);
 		else if (unstarted)
 			cause = execute_local(qp, at->wqe);
@@ -172,6 +176,7 @@ static bool step(struct shca_qp *qp)
 	if (cause == SHCA_MEMORY_ABSENT)
 		return false;
 	if (cause) {
+		shca_blame_request(qp, at->wqe, cause);
 		req->fault = cause;
 		req->fault_index = at->index;
 		shca_send_retire(qp);

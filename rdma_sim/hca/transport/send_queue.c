@@ -96,8 +96,6 @@ void shca_send_complete(struct shca_qp *qp, const struct shca_send_wqe *wqe,
 {
 	/* The slot is free before its completion shows, so the poller can post at once. */
 	shca_host_send_retire(qp);
-	if (cause)
-		shca_host_count(qp->port, cause);
 	if (cause || qp->signal_all || (wqe->flags & SHCA_SEND_SIGNALED)) {
 		const struct shca_completion wc = {
 			.id = wqe->id,
@@ -119,6 +117,9 @@ static bool abandon_oldest(struct shca_qp *qp, enum shca_counter cause)
 
 	if (!req->oldest.loaded && !shca_host_send_read(qp, req->oldest.index, req->oldest.wqe))
 		return false;
+	/* A local fault was reported when it was found. */
+	if (cause != req->fault)
+		shca_blame_request(qp, req->oldest.wqe, cause);
 	shca_send_complete(qp, req->oldest.wqe, cause);
 
 	/* From SQE the QP can go on, with the next request and the next PSN. */

@@ -21,6 +21,12 @@ void shca_qp_refuse(struct shca_qp *qp, const struct shca_origin *origin,
 		    const struct shca_packet *pkt, enum shca_counter cause);
 enum shca_status shca_cause_status(enum shca_counter cause);
 
+/* blame.c */
+void shca_blame_qp(struct shca_qp *qp, enum shca_subject subject, enum shca_counter cause);
+void shca_blame_packet(struct shca_qp *qp, const struct shca_packet *pkt, enum shca_counter cause);
+void shca_blame_request(struct shca_qp *qp, const struct shca_send_wqe *wqe,
+			enum shca_counter cause);
+
 /* send_queue.c */
 enum shca_request_trait {
 	SHCA_REQ_UD = BIT(0),
@@ -52,6 +58,13 @@ void shca_send_flush(struct shca_qp *qp);
 /* requester.c */
 void shca_requester_start(struct shca_qp *qp);
 void shca_requester_run(struct shca_qp *qp);
+/* Describes the next @psns packets of a request as one. */
+void shca_request_describe(const struct shca_qp *qp, const struct shca_cursor *at, u32 psns,
+			   struct shca_packet *pkt);
+
+/* shortcut.c */
+/* Gives the neighbour the next packets, @psns or more. Returns how many, or zero if it cannot. */
+u32 shca_shortcut(struct shca_qp *qp, const struct shca_cursor *at, u32 psns);
 
 /* recovery.c */
 u32 shca_window_limit(const struct shca_qp *qp);
@@ -68,18 +81,27 @@ void shca_completer_receive(struct shca_qp *qp, const struct shca_packet *pkt);
 
 /* receive_queue.c */
 enum shca_counter shca_recv_claim(struct shca_qp *qp);
-enum shca_counter shca_recv_place(struct shca_qp *qp, u32 offset, const u8 *bytes, u32 length);
+/* The bytes come from @span, unless that is NULL. */
+enum shca_counter shca_recv_place(struct shca_qp *qp, u32 offset, const u8 *bytes,
+				  const struct shca_span *span, u32 length);
 void shca_recv_complete(struct shca_qp *qp, const struct shca_packet *pkt,
 			struct shca_completion *wc);
 void shca_recv_fail(struct shca_qp *qp, enum shca_counter cause);
+void shca_recv_abandon(struct shca_qp *qp);
 void shca_recv_flush(struct shca_qp *qp);
 
 /* responder.c */
 void shca_responder_receive(struct shca_qp *qp, const struct shca_packet *pkt);
-void shca_responder_fail(struct shca_qp *qp, enum shca_counter cause, u32 psn);
+/* @span has the payload, or takes the response. After a failure packets can be sent instead. */
+bool shca_responder_take(struct shca_qp *qp, const struct shca_packet *pkt,
+			 const struct shca_span *span);
+void shca_responder_fail(struct shca_qp *qp, const struct shca_packet *pkt, enum shca_counter cause,
+			 u32 psn);
 
 /* reply.c */
 enum shca_counter shca_reply_execute(struct shca_qp *qp, const struct shca_packet *pkt);
+enum shca_counter shca_reply_read_into(struct shca_qp *qp, const struct shca_packet *pkt,
+				       const struct shca_span *span);
 void shca_reply_repeat(struct shca_qp *qp, const struct shca_packet *pkt, u32 psn);
 void shca_reply_acknowledge(struct shca_qp *qp, u8 syndrome, u32 psn);
 void shca_reply_run(struct shca_qp *qp);

@@ -13,6 +13,9 @@
 #define SHCA_MAX_MESSAGE_BYTES 0x80000000U
 #define SHCA_24_BITS	       0xffffffU
 #define SHCA_MULTICAST_QPN     SHCA_24_BITS
+/* InfiniBand's mark of congestion on the way */
+#define SHCA_BTH_FECN_BYTE 4
+#define SHCA_BTH_FECN	   0x80
 
 enum shca_syndrome {
 	SHCA_AETH_ACK = 0x00,

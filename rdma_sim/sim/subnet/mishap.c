@@ -57,7 +57,7 @@ static void halt(struct sim_station *victim, u32 ms)
 
 static void split(u64 far_side)
 {
-	sim_trace("the far side is %#llx", (unsigned long long)far_side);
+	sim_trace("the far side is %#llx", far_side);
 	scenario.segment->far_side = far_side;
 }
 

@@ -93,7 +93,7 @@ static void report(void)
 
 	for (i = 0; i < SHCA_COUNTERS; i++)
 		if (totals[i])
-			printf("%-24s %llu\n", sim_counter_name(i), (unsigned long long)totals[i]);
+			printf("%-24s %llu\n", shca_counter_name(i), totals[i]);
 }
 
 int main(int argc, char **argv)

@@ -28,6 +28,7 @@ static struct sim_adapter *create_adapter(u8 host, const struct sim_hooks *hooks
 	adapter->port.mtu = scenario.mtu;
 	adapter->quirks.busy = sometimes(40);
 	adapter->quirks.batching = sometimes(100);
+	adapter->quirks.shunning = sometimes(60);
 	adapter->quirks.budget = sometimes(8);
 	adapter->quirks.absent = scenario.absences ? sim_between(1, 30) : 0;
 	return adapter;
@@ -90,6 +91,7 @@ static void choose_attributes(const struct flow *flow, struct shca_qp_attr *attr
 static void connect_pair(struct flow *flows)
 {
 	struct shca_qp_attr attr[2];
+	bool neighbours = sim_chance(20);
 	u32 end;
 
 	for (end = 0; end < 2; end++)
@@ -99,6 +101,7 @@ static void connect_pair(struct flow *flows)
 		attr[end].max_dest_rd_atomic = min_t(u32, attr[!end].max_rd_atomic + sim_chance(20),
 						     SHCA_MAX_READ_DEPTH);
 		sim_qp_connect(flows[end].qp, &attr[end], SHCA_QPS_RTS);
+		flows[end].qp->neighbour = neighbours ? flows[!end].qp : NULL;
 	}
 }
 

@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* One turn of a QP: what its owner gives the engine, and the engine's packets in and out. */
+#include "kmod/cq.h"
+#include "kmod/fault.h"
+#include "kmod/spoil.h"
+
+#define TURN_PACKETS	     64 /* that one QP may receive, and send, in one turn */
+#define MAX_ERROR_POLL_SHIFT 9U
+
+/* With bottom halves off, on this CPU */
+struct outbox {
+	struct shca_tx tx;
+	struct shca_tx_request request;
+	const u8 *packet; /* begun in @tx and not yet committed */
+};
+
+static DEFINE_PER_CPU(struct outbox, outboxes);
+
+u8 *shca_host_packet_begin(struct shca_qp *hca, const struct shca_path *path, u32 dest_qpn,
+			   u32 size)
+{
+	struct outbox *outbox = this_cpu_ptr(&outboxes);
+	struct shca_kqp *qp = shca_hca_kqp(hca);
+	u8 *room;
+
+	outbox->request = (struct shca_tx_request){
+		.path = path,
+		.src_qpn = hca->qpn,
+		.dest_qpn = dest_qpn,
+		.size = size,
+		/* Management must get through whatever else is queued. */
+		.flags = (hca->service != SHCA_RC && hca->qpn > 1 ? SHCA_BUNDLE_PACED : 0) |
+			 (shca_faults_apply(qp->dev) ? SHCA_BUNDLE_WATCHED : 0),
+	};
+	room = shca_tx_begin(&outbox->tx, &qp->dev->net, &outbox->request);
+	if (!room)
+		shca_qp_remind(qp, SHCA_BUSY_RETRY_NS);
+	outbox->packet = room;
+	return room;
+}
+
+void shca_host_packet_commit(struct shca_qp *hca)
+{
+	struct outbox *outbox = this_cpu_ptr(&outboxes);
+	struct shca_kqp *qp = shca_hca_kqp(hca);
+
+	if (unlikely(outbox->request.flags & SHCA_BUNDLE_WATCHED))
+		shca_spoil_commit(qp, &outbox->tx, &outbox->request, outbox->packet);
+	else
+		shca_tx_commit(&outbox->tx, &qp->dev->net, 0);
+}
+
+void shca_qp_take(struct shca_kqp *qp, const struct shca_rx_packet *packet)
+{
+	if (unlikely(packet->congested))
+		shca_count(&qp->dev->net, SHCA_ECN_MARKED, 1);
+	shca_qp_receive(&qp->hca, &packet->origin, packet->bytes, packet->size);
+}
+
+static void receive(struct shca_kqp *qp, struct shca_turn *turn)
+{
+	struct shca_rx_packet packet;
+	int budget = TURN_PACKETS;
+
+	while (!skb_queue_empty_lockless(&qp->packets)) {
+		struct sk_buff *skb;
+
+		if (budget <= 0) {
+			turn->again = true;
+			return;
+		}
+		spin_lock(&qp->packets.lock);
+		skb = __skb_dequeue(&qp->packets);
+		spin_unlock(&qp->packets.lock);
+
+		for (budget--; shca_rx_next(&qp->dev->net, skb, &packet); budget--) {
+			if (shca_faults_apply(qp->dev))
+				shca_spoil_receive(qp, &packet);
+			else
+				shca_qp_take(qp, &packet);
+			turn->wire_packets += shca_rx_cb(skb)->way == SHCA_WIRE;
+		}
+		consume_skb(skb);
+	}
+}
+
+static void handle_events(struct shca_kqp *qp, u32 flags)
+{
+	if ((flags & SHCA_QP_FORCED_OVERFLOW) && qp->hca.state != SHCA_QPS_RESET) {
+		shca_cq_raise_overflow(qp->ibqp->send_cq);
+		shca_cq_raise_overflow(qp->ibqp->recv_cq);
+	}
+	if (flags & (SHCA_QP_OVERFLOW | SHCA_QP_FORCED_OVERFLOW))
+		shca_qp_fail(&qp->hca, SHCA_CQ_OVERFLOW);
+	if (flags & SHCA_QP_FORCED_ERROR)
+		shca_qp_fail(&qp->hca, SHCA_FAULT_QP_ERROR);
+	/* The flag may be from a timer that has been started again since. */
+	if ((flags & SHCA_QP_TIMER) && qp->deadline && !ktime_before(ktime_get(), qp->deadline)) {
+		qp->deadline = 0;
+		shca_qp_timeout(&qp->hca);
+	}
+}
+
+/* The QP's peer, if that is in this device, idle, and may be reached without packets. */
+static struct shca_kqp *borrow_neighbour(struct shca_kqp *qp)
+{
+	const struct shca_path *path = &qp->hca.attr.path;
+	struct shca_kqp *peer;
+
+	if (qp->hca.service != SHCA_RC || !shca_ring_posted(qp->sq) || shca_faults_apply(qp->dev) ||
+	    !shca_tx_stays_unseen(&qp->dev->net, path))
+		return NULL;
+	peer = xa_load(&qp->dev->qps, qp->hca.attr.dest_qpn);
+	if (!peer || !shca_qp_borrow(peer))
+		return NULL;
+	if (shca_tx_paths_meet(&qp->dev->net, path, &peer->hca.attr.path))
+		return peer;
+	shca_qp_give_back(peer);
+	return NULL;
+}
+
+static void run_engine(struct shca_kqp *qp)
+{
+	struct shca_kqp *peer = borrow_neighbour(qp);
+	struct shca_neighbour neighbour = {};
+
+	if (peer) {
+		neighbour.qp = &peer->hca;
+		qp->hca.neighbour = &neighbour;
+	}
+	shca_qp_run(&qp->hca);
+	if (peer) {
+		qp->hca.neighbour = NULL;
+		shca_qp_give_back(peer);
+		shca_tx_count_skipped(&qp->dev->net, neighbour.packets, neighbour.bytes);
+	}
+}
+
+/*
+ * Receives posted in the Error state must be flushed, but a process rings no doorbell for them,
+ * so its queue is looked at ever more seldom. A kernel poster kicks the QP, unless it saw the
+ * old state: the first look covers that.
+ */
+static void watch_receives(struct shca_kqp *qp)
+{
+	if (qp->hca.state != SHCA_QPS_ERROR || !qp->rq.ring)
+		qp->error_polls = 0;
+	else if (!qp->error_polls || (qp->rq.ring->context && !hrtimer_is_queued(&qp->reminder)))
+		shca_qp_remind(qp, NSEC_PER_MSEC << min(qp->error_polls++, MAX_ERROR_POLL_SHIFT));
+}
+
+struct shca_turn shca_qp_serve(struct shca_kqp *qp, u32 flags)
+{
+	struct shca_tx *tx = &this_cpu_ptr(&outboxes)->tx;
+	enum shca_qp_state state = qp->hca.state;
+	struct shca_turn turn = {};
+	u32 transmitted;
+
+	qp->hca.budget = TURN_PACKETS;
+	if (unlikely(qp->held_count))
+		shca_spoil_release(qp, tx);
+	/* Packets come first: an ACK among them makes a time-out void. */
+	receive(qp, &turn);
+	handle_events(qp, flags);
+	run_engine(qp);
+	transmitted = shca_tx_flush(tx);
+	watch_receives(qp);
+	if (unlikely(qp->hca.state == SHCA_QPS_ERROR && state != SHCA_QPS_ERROR))
+		ibdev_info_ratelimited(&qp->dev->ibdev, "QP %u has failed: %s\n", qp->hca.qpn,
+				       shca_counter_name(qp->last_cause));
+
+	/*
+	 * Packets may still be in this CPU's backlog (veth and lo put them there), where those of
+	 * an owner on another CPU would overtake them. RC takes that risk for a lone packet, since
+	 * it recovers.
+	 */
+	turn.again |= qp->hca.budget <= 0 || transmitted > (qp->hca.service == SHCA_RC);
+	turn.wire_packets += transmitted;
+	return turn;
+}
