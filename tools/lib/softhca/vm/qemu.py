@@ -50,7 +50,7 @@ def command(machine: Machine, initramfs: Path, console: Path, agent: socket.sock
     # Five-level paging only lengthens each emulated page walk. Translated code is found by its
     # virtual address, so with random addresses every new process would have libc translated anew.
     accelerator, cpu, tuning = (("kvm", "host", "") if has_kvm()
-                                else ("tcg", "max,la57=off", "norandmaps"))
+                                else ("tcg", "max,la57=off", f"norandmaps {_known_clock()}"))
     argv = [
         host.require("setpriv", "util-linux"), "--pdeathsig", "KILL",
         host.require("qemu-system-x86_64", "qemu-system-x86"),
@@ -70,6 +70,17 @@ def command(machine: Machine, initramfs: Path, console: Path, agent: socket.sock
         argv += ["-netdev", f"socket,id=cable{number},fd={cable.end.fileno()}",
                  "-device", f"virtio-net-pci,netdev=cable{number},mac={cable.mac},romfile="]
     return argv
+
+
+def _known_clock() -> str:
+    """An emulated TSC is the host's, and a guest that measures it on a busy host can be far out.
+
+    On x86 the host's BogoMIPS are twice its TSC's rate in MHz, whatever the cores' present speed.
+    """
+    found = re.search(r"^bogomips\s*: ([\d.]+)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    if found is None or platform.machine() != "x86_64":
+        return ""
+    return f"tsc_early_khz={round(float(found[1]) * 500)}"
 
 
 def _share(tag: str, path: Path, writable: bool) -> list[str]:
