@@ -25,6 +25,29 @@ def vm(kernel_name, tmp_path):
     return run
 
 
+# One process appends while another looks at the file. Then a file is written through a mapping.
+SHARED_FILES = """
+: >log
+while [ ! -e /run/finished ]; do [ -s log ] || :; done &
+for line in $(seq 300); do echo $line; done >>log
+: >/run/finished
+wait
+truncate -s 4096 mapped
+/usr/bin/python3 -ISc '
+import mmap, os
+with mmap.mmap(os.open("mapped", os.O_RDWR), 0) as memory:
+    memory[:6] = b"mapped"
+    memory.flush()'
+"""
+
+
+def test_no_write_to_the_directory_is_lost(vm, tmp_path):
+    result = vm("--no-module", "--", "sh", "-ec", SHARED_FILES)
+    assert result.returncode == 0, result.stderr
+    assert (tmp_path / "log").read_text().split() == [str(line) for line in range(1, 301)]
+    assert (tmp_path / "mapped").read_bytes() == b"mapped".ljust(4096, b"\0")
+
+
 def test_command_runs_as_it_would_on_the_host(vm, tmp_path):
     directory = tmp_path / "a dir, with 'quotes' and $signs"
     directory.mkdir()
