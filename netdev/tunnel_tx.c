@@ -264,7 +264,8 @@ void shca_tunnel_commit(struct shca_tx *tx, struct shca_netport *port, u32 marks
 		shca_count(port, SHCA_IB_TX_MULTICASTS, 1);
 
 	if (draft->in_place) {
-		if (shca_bundle_needs_icrc(&tx->bundle))
+		/* The switch checks an ICRC even when it is on this host. */
+		if (!draft->route.local || shca_bundle_needs_icrc(&tx->bundle))
 			seal(tx->packet, draft, marks);
 		shca_bundle_add(&tx->bundle, SHCA_TUNNEL_BYTES + size);
 		return;
