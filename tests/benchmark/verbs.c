@@ -4,16 +4,19 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "../scale/crowd.h"
 
-#define MIB	     0x100000
-#define PAGE_BYTES   4096
-#define ENTRY_BYTES  1021
-#define ENTRY_STRIDE (BUFFER_SIZE / MAX_SGE)
-#define BATCH	     16
+#define MIB	      0x100000
+#define PAGE_BYTES    4096
+#define ENTRY_BYTES   1021
+#define ENTRY_STRIDE  (BUFFER_SIZE / MAX_SGE)
+#define BATCH	      16
+#define SPREAD_QPS    1000
+#define SPREAD_WINDOW 64
 /* Each connection has a QP on both ports. */
 #define IDLE_CONNECTIONS 500
 #define IDLE_SLICE	 64
@@ -71,6 +74,54 @@ static void scatter(void **state)
 	for (size_t offset = 0; offset < BUFFER_SIZE; offset += ENTRY_STRIDE)
 		assert_memory_equal(p.a.buffer + offset, p.b.buffer + offset, ENTRY_BYTES);
 	printf("bandwidth: %f\n", batches * BATCH * MAX_SGE * ENTRY_BYTES / MIB);
+}
+
+struct rotation {
+	struct pair *pairs;
+	int count;
+	int next;
+};
+
+static void write_window(void *argument)
+{
+	struct rotation *rotation = argument;
+
+	for (int i = 0; i < SPREAD_WINDOW; i++) {
+		struct end *end = &rotation->pairs[rotation->next++ % rotation->count].a;
+		struct request r = request(end, IBV_WR_RDMA_WRITE, 0, PAGE_BYTES);
+
+		post_send(&r);
+	}
+	expect_successes(rotation->pairs->a.send_cq, SPREAD_WINDOW);
+}
+
+/* The same number of WRITEs in flight, dealt out to ever more QPs. */
+static void spread(void **state)
+{
+	static const int counts[] = { 1, 32, SPREAD_QPS };
+	const int stages = sizeof(counts) / sizeof(*counts);
+	struct pair *pairs = own(OBJECT_HEAP, calloc(SPREAD_QPS, sizeof(*pairs)));
+	const size_t bytes = (size_t)SPREAD_QPS * PAGE_BYTES;
+	struct rotation rotation = { .pairs = pairs };
+	struct end a, b;
+
+	(void)state;
+	host_init(&a, &client, bytes, SPREAD_QPS, 1);
+	host_init(&b, &server, bytes, SPREAD_QPS, 1);
+	fill_random(a.buffer, bytes);
+	for (int i = 0; i < stages; i++) {
+		double windows;
+
+		a.init.cap.max_send_wr = howmany(SPREAD_WINDOW, counts[i]);
+		while (rotation.count < counts[i])
+			connect_hosts(&pairs[rotation.count++], &a, &b, PAGE_BYTES);
+		/* Each QP's first request is not timed. */
+		for (rotation.next = 0; rotation.next < rotation.count;)
+			write_window(&rotation);
+		windows = repeat(write_window, &rotation, length_ms / stages);
+		printf("qps%d: %f\n", counts[i], windows * SPREAD_WINDOW * PAGE_BYTES / MIB);
+	}
+	assert_ok(memcmp(pairs->a.buffer, pairs->b.buffer, bytes));
 }
 
 static void register_again(void *argument)
@@ -181,6 +232,7 @@ int main(int argc, char **argv)
 {
 	static const struct CMUnitTest scenarios[] = {
 		cmocka_unit_test(scatter),
+		cmocka_unit_test(spread),
 		cmocka_unit_test(registration),
 		cmocka_unit_test(idle),
 	};
@@ -193,6 +245,6 @@ int main(int argc, char **argv)
 		port_open(&server, argv[4]);
 		return _cmocka_run_group_tests("benchmark", &scenarios[i], 1, NULL, NULL);
 	}
-	errx(EXIT_FAILURE, "usage: verbs scatter|registration|idle MILLISECONDS CLIENT SERVER\n"
+	errx(EXIT_FAILURE, "usage: verbs scatter|spread|registration|idle MS CLIENT SERVER\n"
 			   "Each port is " PORT_SYNTAX ".");
 }

@@ -21,10 +21,10 @@ dd if="$1" of=/dev/null bs=4K count="$3" iflag=direct
 def connections(turn: Turn) -> Run:
     """cmtime takes all its connections through each step of their life at once."""
     server, client = turn.pair.server, turn.pair.client
-    serving = programs.serve(server, [*turn.prefix, "cmtime", "-b", server.ip4],
+    serving = programs.serve(server, turn.command(server, "cmtime", "-b", server.ip4),
                              programs.cm_listener)
-    job = client.run(*turn.prefix, "cmtime", "-s", server.ip4, "-b", client.ip4,
-                     "-c", turn.count, timeout=turn.timeout)
+    job = client.run(*turn.command(client, "cmtime", "-s", server.ip4, "-b", client.ip4,
+                                   "-c", turn.count), timeout=turn.timeout)
     serving.stop()
     steps = re.findall(r"^[a-z ]+: +([\d.]+) ", job.stdout, re.MULTILINE)
     # It reports a connection that fails, and then succeeds all the same.
@@ -57,9 +57,9 @@ def nfs(turn: Turn) -> Run:
 def mpi(turn: Turn) -> Run:
     """NetPIPE's ping-pong, at each size the best of three trials of `count` round trips."""
     small, large = 64, 65536
-    job = turn.pair.client.run(*turn.prefix, *clients.mpirun_command(
-        turn.pair, "rc", "NPopenmpi", "-l", small, "-u", large, "-p", 0, "-n", turn.count,
-        "-o", "/dev/null"), timeout=2 * turn.timeout)
+    mpirun = clients.mpirun_command(turn.pair, "rc", "NPopenmpi", "-l", small, "-u", large,
+                                    "-p", 0, "-n", turn.count, "-o", "/dev/null")
+    job = turn.pair.client.run(*turn.command(turn.pair.client, *mpirun), timeout=2 * turn.timeout)
     times = {int(size): float(us) for size, us
              in re.findall(r"(\d+) bytes +\d+ times -->.* in +([\d.]+) usec", job.output)}
     if not times.get(small) or not times.get(large):

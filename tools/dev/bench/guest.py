@@ -6,9 +6,10 @@ rxe works only there, so policy routes send each pair's traffic over its veth.
 
 import time
 from contextlib import ExitStack
+from typing import NamedTuple
 
 from bench import siw
-from bench.model import JUMBO, Case, Kind, Link, Run, Site, Tool, Turn
+from bench.model import JUMBO, Case, Kind, Link, Run, Site, Tool, Turn, checkout_provider
 from softhca import Error, host
 from softhca.lab import clients
 from softhca.lab.device import Device, Pair
@@ -25,12 +26,24 @@ tc qdisc add dev "$1" ingress
 tc filter add dev "$1" ingress protocol ip matchall action gact pass random netrand drop 100
 """
 _CLOCK_TOLERANCE = 0.01
+_UPTIME_STEP = 0.01
+
+
+class _Reading(NamedTuple):
+    """The guest's clock, between two readings of the host's."""
+
+    asked: float
+    uptime: float
+    answered: float
 
 
 class GuestSite(Site):
     def __init__(self, kernel_name: str, cpus: int, with_siw: bool) -> None:
         chosen = kernel.get(kernel_name)
-        built = [modules.build(modules.SOFTHCA, chosen), *([siw.module(chosen)] * with_siw)]
+        built = [modules.build(modules.SOFTHCA, chosen)]
+        if with_siw:
+            built.append(siw.module(chosen))
+        self._provider = checkout_provider()
         self._machine = qemu.Machine(chosen, built, cpus=cpus)
         self.kernel = chosen.release
         self.machine = f"a guest with {cpus} CPUs under {'KVM' if qemu.has_kvm() else 'TCG'}"
@@ -51,6 +64,9 @@ class GuestSite(Site):
         if (driver, kind) not in self._pairs:
             self._pairs[driver, kind] = self._build(driver, kind, link)
         return self._pairs[driver, kind]
+
+    def provider(self, device: Device) -> str:
+        return self._provider
 
     def subnet(self, link: Link) -> Subnet:
         self._enter(link)
@@ -78,11 +94,11 @@ class GuestSite(Site):
 
     def check_clock(self) -> None:
         """Every tool goes by the guest's clock, which the guest calibrated as it booted."""
-        (host_start, guest_start), (host_now, guest_now) = self._booted, self._read_clocks()
-        passed, counted = host_now - host_start, guest_now - guest_start
-        # Reading the guest's clock takes a moment.
-        if abs(counted - passed) > _CLOCK_TOLERANCE * passed + 0.2:
-            raise Error(f"the guest's clock counted {counted:.1f} s in {passed:.1f} s")
+        start, now = self._booted, self._read_clock()
+        counted = now.uptime - start.uptime
+        least, most = now.asked - start.answered, now.answered - start.asked
+        if max(least - counted, counted - most) > _CLOCK_TOLERANCE * most + _UPTIME_STEP:
+            raise Error(f"the guest's clock counted {counted:.2f} s in {most:.2f} s")
 
     def _boot(self) -> None:
         host.progress("booting a guest; keep this machine idle")
@@ -91,11 +107,11 @@ class GuestSite(Site):
         self._network: tuple[object, ...] = ()
         self._routes = ExitStack()
         self._crossed: set[tuple[Tool, str]] = set()
-        self._booted = self._read_clocks()
+        self._booted = self._read_clock()
 
-    def _read_clocks(self) -> tuple[float, float]:
-        uptime = float(self._lab.root.read("/proc/uptime").split()[0])
-        return time.monotonic(), uptime
+    def _read_clock(self) -> _Reading:
+        return _Reading(time.monotonic(), float(self._lab.root.read("/proc/uptime").split()[0]),
+                        time.monotonic())
 
     def _enter(self, link: Link) -> None:
         """Only one kind of network exists at a time: each device slows every program's start."""

@@ -6,8 +6,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from softhca.lab.device import Pair
+from softhca.lab.device import Device, Pair
 from softhca.lab.shell import Word
+from softhca.vm import provider
 
 MIB = 1 << 20
 JUMBO = 9000
@@ -48,10 +49,7 @@ class Needs(Enum):
 
 @dataclass(frozen=True)
 class Turn:
-    """One run of one contender: `count` operations, which should take about `seconds`.
-
-    `prefix` goes before each verbs program, and chooses the provider.
-    """
+    """One run of one contender: `count` operations, which should take about `seconds`."""
 
     site: "Site"
     link: Link
@@ -63,9 +61,13 @@ class Turn:
     def pair(self) -> Pair:
         return self.site.pair(self.contender, self.link)
 
-    @property
-    def prefix(self) -> list[Word]:
-        return []
+    def command(self, device: Device, *argv: Word) -> list[Word]:
+        """A verbs program for one end, with the contender's provider.
+
+        librxe is named, because then it comes before a provider of ours that is installed.
+        """
+        first = self.site.provider(device) if self.contender == "softhca" else "rxe"
+        return ["env", f"RDMAV_DRIVERS={first}", *argv]
 
     @property
     def timeout(self) -> float:
@@ -126,6 +128,12 @@ class Case:
     size: int = 0
 
 
+def checkout_provider() -> str:
+    """Build our provider, and return what libibverbs calls it."""
+    (name,) = provider.environment(provider.build()).values()
+    return name
+
+
 class Site(ABC):
     """Where the contenders are: in a guest, or on devices that the user names."""
 
@@ -139,6 +147,10 @@ class Site(ABC):
     @abstractmethod
     def pair(self, contender: str, link: Link) -> Pair:
         """The contender's two ends."""
+
+    @abstractmethod
+    def provider(self, device: Device) -> str:
+        """What libibverbs calls our provider, on the device's host."""
 
     @abstractmethod
     def recover(self) -> None:

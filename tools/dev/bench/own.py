@@ -21,10 +21,10 @@ def engine(turn: Turn) -> Run:
 
 def verbs(scenario: str) -> Tool:
     def measure(turn: Turn) -> Run:
-        ends = (f"{end.name}:{end.gid_index()}" for end in (turn.pair.client, turn.pair.server))
-        job = turn.pair.client.run(*turn.prefix, _PROGRAMS / "verbs", scenario,
-                                   _milliseconds(turn), *ends, timeout=2 * turn.timeout)
-        return Run(_figures(job.stdout))
+        client, server = turn.pair.client, turn.pair.server
+        command = turn.command(client, _PROGRAMS / "verbs", scenario, _milliseconds(turn),
+                               *(f"{end.name}:{end.gid_index()}" for end in (client, server)))
+        return Run(_figures(client.run(*command, timeout=2 * turn.timeout).stdout))
     return measure
 
 

@@ -23,7 +23,7 @@ def _perftest(turn: Turn, program: str, *options: Word) -> tuple[Job, Job]:
 
     def command(device: Device) -> list[Word]:
         addressing: list[Word] = ["-R"] if iwarp else device.gid_option("-x")
-        return [*turn.prefix, program, "-F", "-d", device.name, *addressing, *options]
+        return turn.command(device, program, "-F", "-d", device.name, *addressing, *options)
 
     def listening(device: Device) -> bool:
         return programs.cm_listener(device) if iwarp else programs.tcp_listener(device)
@@ -42,21 +42,21 @@ def _results(job: Job) -> list[float]:
 def _throughput(job: Job) -> tuple[dict[str, float], float]:
     """The figures, and the messages a second from whichever column has more digits."""
     size, _, _, mib_s, mpps = _results(job)
-    rate = mib_s * MIB / size if mib_s / 100 > mpps * 100 else mpps * 1e6
+    rate = mib_s * MIB / size if mib_s * 1e2 > mpps * 1e6 else mpps * 1e6
     if not 0 < rate < math.inf:
         raise Error(f"perftest could not calibrate its clock, or nothing arrived:\n{job!r}")
     return {"bandwidth": rate * size / MIB, "rate": rate / 1000}, rate
 
 
-def bandwidth(operation: str, size: int, *options: Word, qps: int = 1) -> Tool:
+def bandwidth(operation: str, size: int, *options: Word) -> Tool:
     def measure(turn: Turn) -> Run:
-        each = max(turn.count // qps, _LEAST_ITERATIONS)
+        count = max(turn.count, _LEAST_ITERATIONS)
         sizing: list[Word] = [] if operation == "atomic" else ["-s", size]
         # Finding the peak takes a time that grows with the square of the iterations.
-        _, client = _perftest(turn, f"ib_{operation}_bw", *sizing, "-n", each, "-q", qps,
-                              "--noPeak", *options)
+        _, client = _perftest(turn, f"ib_{operation}_bw", *sizing, "-n", count, "--noPeak",
+                              *options)
         figures, rate = _throughput(client)
-        return Run(figures, each * qps / rate, each * qps * size)
+        return Run(figures, count / rate, count * size)
     return measure
 
 
