@@ -11,12 +11,15 @@ from bench import clients as client_tools
 from bench import options as command_line
 from bench import report, results, runner
 from bench.guest import GuestSite
-from bench.model import OURS, Case, Site
+from bench.model import OURS, Case, Kind, Site
+from bench.named import NamedSite
 from softhca import Error, host
 from softhca.lab import clients
 
 
 def _open_site(options: argparse.Namespace, cases: Sequence[Case]) -> Site:
+    if options.devices or all(case.link.kind is Kind.NONE for case in cases):
+        return NamedSite(dict(options.devices), options.server)
     if any(case.tool is client_tools.nfs for case in cases):
         clients.nfs_utils()
     with_siw = "siw" in options.contenders and any("siw" in case.contenders for case in cases)

@@ -133,8 +133,6 @@ class GuestSite(Site):
             roce = self.pair("roce", link)
             ports = self._lab.ib_ports([roce.server.netdev, roce.client.netdev])
             return self._lab.manage(ports).pair
-        if driver == "siw":
-            self._lab.root.run("modprobe", "siw")
         pair = self._lab.local_pair(link.mtu or JUMBO, driver)
         if driver == "siw":
             # perftest binds none of the connections that it makes through rdma_cm.

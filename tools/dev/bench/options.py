@@ -13,6 +13,8 @@ from softhca.vm.modules import CHECKOUT
 
 Number = TypeVar("Number", int, float)
 
+_DRIVERS = ("softhca", "rxe", "siw")
+
 
 def _between(kind: Callable[[str], Number], least: Number, most: Number) -> Callable[[str], Number]:
     def number(text: str) -> Number:
@@ -29,6 +31,15 @@ def _names(known: Sequence[str]) -> Callable[[str], list[str]]:
             raise argparse.ArgumentTypeError(f"{unknown[0]!r} is none of {', '.join(known)}")
         return chosen
     return names
+
+
+def _devices(text: str) -> tuple[str, tuple[str, str]]:
+    driver, _, listed = text.partition("=")
+    names = listed.split(",")
+    if driver not in _DRIVERS or len(names) > 2 or not all(names):
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not DRIVER=SERVER,CLIENT or DRIVER=NAME, for {', '.join(_DRIVERS)}")
+    return driver, (names[0], names[-1])
 
 
 def parse() -> argparse.Namespace:
@@ -53,6 +64,11 @@ def parse() -> argparse.Namespace:
                        help="the guest's (default: %(default)s)")
     where.add_argument("--cpus", type=_between(int, 2, 64), default=2,
                        help="the guest's (default: %(default)s)")
+    where.add_argument("--devices", type=_devices, action="append", default=[],
+                       metavar="DRIVER=SERVER,CLIENT",
+                       help=f"existing devices of {', '.join(_DRIVERS)}, and no guest; may repeat")
+    where.add_argument("--server", metavar="HOST",
+                       help="the ssh destination that has the server's devices")
     files = parser.add_argument_group("files")
     source = files.add_mutually_exclusive_group()
     source.add_argument("--save", type=Path, default=CHECKOUT / "build/bench.json", metavar="FILE",
@@ -62,6 +78,10 @@ def parse() -> argparse.Namespace:
     files.add_argument("--chart", type=Path, default=CHECKOUT / "build/bench.svg", metavar="FILE",
                        help="where the chart of the sizes group goes (default: build/bench.svg)")
     options = parser.parse_args()
+    if options.server is not None and not (options.server and options.devices):
+        parser.error("--server needs a host, and --devices")
+    if len(dict(options.devices)) < len(options.devices):
+        parser.error("--devices names a driver twice")
     if not selection(options):
         parser.error("that leaves no case")
     return options
