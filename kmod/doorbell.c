@@ -6,7 +6,7 @@
  * then sends all that has gathered as one bundle. Meanwhile our provider does not ring at all.
  *
  * A process that waits for each answer rings just as hastily. Only a trial tells the two apart:
- * a hold that gathers too little puts the next one off for four times as long.
+ * a hold that gathers too little puts the next one off for sixteen times as long.
  */
 #include "kmod/abi.h"
 #include "kmod/qp.h"
@@ -60,7 +60,7 @@ static void learn(struct shca_doorbell *bell, u32 gathered)
 	if (gathered >= LEAST_BATCH)
 		bell->patience = LEAST_PATIENCE;
 	else if (!bell->streaming)
-		bell->patience = min(4 * bell->patience, MOST_PATIENCE);
+		bell->patience = min(16 * bell->patience, MOST_PATIENCE);
 	bell->streaming = gathered >= LEAST_BATCH;
 	bell->hasty = 0;
 	if (gathered >= GOOD_BATCH)

@@ -144,6 +144,10 @@ static void take_turn(struct runner *runner, struct shca_kqp *qp)
 		defer(qp);
 	else
 		let_go(runner, qp);
+
+	/* Meanwhile the receiver of the message can answer it, on its own CPU. */
+	if (turn.lone_ack)
+		shca_send_lone_ack();
 }
 
 bool shca_qp_borrow(struct shca_kqp *qp)

@@ -12,6 +12,7 @@ struct outbox {
 	struct shca_tx tx;
 	struct shca_tx_request request;
 	const u8 *packet; /* begun in @tx and not yet committed */
+	bool acknowledged; /* the last one committed was an ACK */
 };
 
 static DEFINE_PER_CPU(struct outbox, outboxes);
@@ -44,6 +45,7 @@ void shca_host_packet_commit(struct shca_qp *hca)
 	struct outbox *outbox = this_cpu_ptr(&outboxes);
 	struct shca_kqp *qp = shca_hca_kqp(hca);
 
+	outbox->acknowledged = outbox->packet[0] == SHCA_OP_ACK;
 	if (unlikely(outbox->request.flags & SHCA_BUNDLE_WATCHED))
 		shca_spoil_commit(qp, &outbox->tx, &outbox->request, outbox->packet);
 	else
@@ -149,21 +151,32 @@ static void watch_receives(struct shca_kqp *qp)
 		shca_qp_remind(qp, NSEC_PER_MSEC << min(qp->error_polls++, MAX_ERROR_POLL_SHIFT));
 }
 
+static bool is_lone_ack(const struct outbox *outbox)
+{
+	return outbox->acknowledged && shca_tx_has_only_one(&outbox->tx);
+}
+
+void shca_send_lone_ack(void)
+{
+	shca_tx_flush(&this_cpu_ptr(&outboxes)->tx);
+}
+
 struct shca_turn shca_qp_serve(struct shca_kqp *qp, u32 flags)
 {
-	struct shca_tx *tx = &this_cpu_ptr(&outboxes)->tx;
+	struct outbox *outbox = this_cpu_ptr(&outboxes);
 	enum shca_qp_state state = qp->hca.state;
 	struct shca_turn turn = {};
 	u32 transmitted;
 
 	qp->hca.budget = TURN_PACKETS;
 	if (unlikely(qp->held_count))
-		shca_spoil_release(qp, tx);
+		shca_spoil_release(qp, &outbox->tx);
 	/* Packets come first: an ACK among them makes a time-out void. */
 	receive(qp, &turn);
 	handle_events(qp, flags);
 	run_engine(qp);
-	transmitted = shca_tx_flush(tx);
+	turn.lone_ack = is_lone_ack(outbox);
+	transmitted = turn.lone_ack ? 0 : shca_tx_flush(&outbox->tx);
 	watch_receives(qp);
 	if (unlikely(qp->hca.state == SHCA_QPS_ERROR && state != SHCA_QPS_ERROR))
 		ibdev_info_ratelimited(&qp->dev->ibdev, "QP %u has failed: %s\n", qp->hca.qpn,
