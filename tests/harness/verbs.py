@@ -24,7 +24,7 @@ _CMOCKA_CASE = re.compile(r"^\[ RUN +\] (\S+)\n(.*?)^\[ +(OK|FAILED|SKIPPED|ERRO
 _CMOCKA_VERDICTS = {"OK": "pass", "SKIPPED": "skip"}
 
 _RUN_KERNEL_CASES = """
-modprobe softhca_test
+[ -d /sys/module/softhca_test ] || modprobe softhca_test
 ends=$1
 shift
 for case; do
