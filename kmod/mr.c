@@ -131,10 +131,11 @@ static int pin(struct shca_mr *mr, struct ib_device *ibdev, u64 start, u64 lengt
 	return 0;
 }
 
-static struct ib_mr *shca_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access,
-				      struct ib_udata *udata)
+/* A process's region, pinned but not yet published. */
+static struct shca_mr *user_mr_alloc(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access)
 {
 	struct shca_mr *mr;
+	int err;
 
 	if (access & ~(ACCESS_RIGHTS | ACCESS_HINTS))
 		return ERR_PTR(-EOPNOTSUPP);
@@ -147,38 +148,61 @@ static struct ib_mr *shca_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u
 	mr->entry.key.length = length;
 	mr->ibmr.iova = iova;
 	mr->ibmr.length = length;
-	return mr_publish(pd, mr, pin(mr, pd->device, start, length, access));
+	err = pin(mr, pd->device, start, length, access);
+	if (!err)
+		return mr;
+	mr_free(mr);
+	return ERR_PTR(err);
 }
 
-/* The core puts the new region in the old one's place, and deregisters the old one. */
+static struct ib_mr *shca_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access,
+				      struct ib_udata *udata)
+{
+	struct shca_mr *mr = user_mr_alloc(pd, start, length, iova, access);
+
+	return IS_ERR(mr) ? ERR_CAST(mr) : mr_publish(pd, mr, 0);
+}
+
+/* Gives @mr all that @other describes, and leaves @other with the old pages. */
+static void take_over(struct shca_mr *mr, struct shca_mr *other)
+{
+	mr->entry.key.pd = other->entry.key.pd;
+	mr->entry.key.access = other->entry.key.access;
+	mr->entry.key.iova = other->entry.key.iova;
+	mr->entry.key.length = other->entry.key.length;
+	mr->page_count = other->page_count;
+	mr->max_pages = other->max_pages;
+	mr->first_offset = other->first_offset;
+	swap(mr->pages, other->pages);
+	swap(mr->umem, other->umem);
+}
+
+/* The region keeps its keys, as on ConnectX adapters. Programs count on that. */
 static struct ib_mr *shca_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start, u64 length,
 					u64 iova, int access, struct ib_pd *pd,
 					struct ib_udata *udata)
 {
-	struct shca_mr *old = to_shca_mr(ibmr);
-	struct shca_key *key = &old->entry.key;
-	struct ib_mr *new;
+	struct shca_mr *new, *mr = to_shca_mr(ibmr);
+	struct shca_key *key = &mr->entry.key;
 	bool busy;
 
 	if (!(flags & IB_MR_REREG_TRANS)) {
-		start = old->umem->address;
+		start = mr->umem->address;
 		length = key->length;
 		iova = key->iova;
 	}
-	new = shca_reg_user_mr(flags & IB_MR_REREG_PD ? pd : ibmr->pd, start, length, iova,
-			       flags & IB_MR_REREG_ACCESS ? access : key->access, udata);
+	new = user_mr_alloc(flags & IB_MR_REREG_PD ? pd : ibmr->pd, start, length, iova,
+			    flags & IB_MR_REREG_ACCESS ? access : key->access);
 	if (IS_ERR(new))
-		return new;
+		return ERR_CAST(new);
 
-	/* The core cannot undo the exchange, so the old region must be sure to go. */
-	local_bh_disable();
-	busy = !shca_key_kill(key);
-	local_bh_enable();
+	write_lock_bh(&mr->entry.lock);
+	busy = key->windows;
 	if (!busy)
-		return new;
-	shca_key_withdraw(to_shca_dev(pd->device), &to_shca_mr(new)->entry);
-	mr_free(to_shca_mr(new));
-	return ERR_PTR(-EBUSY);
+		take_over(mr, new);
+	write_unlock_bh(&mr->entry.lock);
+	mr_free(new);
+	return busy ? ERR_PTR(-EBUSY) : NULL;
 }
 
 static struct ib_mr *shca_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 max_pages)

@@ -111,13 +111,13 @@ static struct shca_key *reserve_region(struct shca_qp *qp, const struct shca_bin
 	struct shca_key *region = find(qp, bind->region);
 	bool ok;
 
-	if (!region || region->type != SHCA_KEY_REGION || region->pd != qp->pd)
+	if (!region || region->type != SHCA_KEY_REGION)
 		return NULL;
 
 	shca_host_key_hold(region, true);
 	ok = region->state == SHCA_KEY_VALID && region->value == bind->region &&
-	     (region->access & SHCA_ACCESS_BIND) && may_grant(region->access, bind->access) &&
-	     covers(region, bind->addr, bind->length);
+	     region->pd == qp->pd && (region->access & SHCA_ACCESS_BIND) &&
+	     may_grant(region->access, bind->access) && covers(region, bind->addr, bind->length);
 	if (ok)
 		region->windows++;
 	shca_host_key_release(region, true);
@@ -205,8 +205,8 @@ enum shca_counter shca_key_invalidate(struct shca_qp *qp, u32 value, bool remote
 	struct shca_key *key = find(qp, value);
 	bool ok;
 
-	if (!key || key->pd != qp->pd ||
-	    (key->type != SHCA_KEY_FAST_REGION && key->type != SHCA_KEY_WINDOW_2))
+	if (!key || (key->type != SHCA_KEY_FAST_REGION && key->type != SHCA_KEY_WINDOW_2) ||
+	    key->pd != qp->pd)
 		return SHCA_BAD_INVALIDATE;
 
 	shca_host_key_hold(key, true);

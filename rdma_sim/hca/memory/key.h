@@ -29,7 +29,7 @@ enum shca_key_state {
 	SHCA_KEY_DEAD,
 };
 
-/* @type, @pd and the index in @value never change. The rest needs the key held. */
+/* @type, the index in @value and all but a plain region's @pd never change. Else hold the key. */
 struct shca_key {
 	enum shca_key_type type;
 	enum shca_key_state state;
