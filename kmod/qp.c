@@ -183,6 +183,7 @@ void shca_qp_flush(struct shca_kqp *qp, enum shca_qp_state state)
 {
 	/* No more than the rings hold, however fast a process refills them. */
 	qp->hca.budget = qp->cap.max_send_wr + qp->cap.max_recv_wr;
+	qp->posted = shca_ring_posted(qp->sq);
 	local_bh_disable();
 	rcu_read_lock();
 	shca_qp_set_state(&qp->hca, state);

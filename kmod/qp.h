@@ -49,6 +49,7 @@ struct shca_kqp {
 	int bulk_cpu; /* where it last had a heavy turn, and when */
 	unsigned long bulk_time;
 	u32 retired;  /* send requests, since the last reset */
+	u32 posted;   /* and not retired, as far as the owner has looked */
 	void *copies; /* of the requests that the engine works on */
 	struct shca_qp hca;
 };
@@ -93,13 +94,11 @@ int shca_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 /* turn.c */
 struct shca_turn {
 	bool again;	  /* the next turn must be on this CPU, after its network softirq */
-	bool lone_ack; /* is still to be sent, with shca_send_lone_ack() */
 	u32 wire_packets; /* to and from a netdev */
 };
 
 /* The owner handles the events in @flags. Needs RCU, and bottom halves off. */
 struct shca_turn shca_qp_serve(struct shca_kqp *qp, u32 flags);
-void shca_send_lone_ack(void);
 void shca_qp_take(struct shca_kqp *qp, const struct shca_rx_packet *packet);
 
 /* schedule.c */

@@ -14,6 +14,7 @@
 #include <linux/interrupt.h>
 #include <linux/sched/isolation.h>
 
+#include "kmod/outbox.h"
 #include "kmod/qp.h"
 #include "netdev/receive.h"
 
@@ -144,10 +145,7 @@ static void take_turn(struct runner *runner, struct shca_kqp *qp)
 		defer(qp);
 	else
 		let_go(runner, qp);
-
-	/* Meanwhile the receiver of the message can answer it, on its own CPU. */
-	if (turn.lone_ack)
-		shca_send_lone_ack();
+	shca_outbox_finish();
 }
 
 bool shca_qp_borrow(struct shca_kqp *qp)

@@ -1,56 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* One turn of a QP: what its owner gives the engine, and the engine's packets in and out. */
+/* One turn of a QP: the packets and events that its owner gives the engine. */
 #include "kmod/cq.h"
 #include "kmod/fault.h"
+#include "kmod/outbox.h"
 #include "kmod/spoil.h"
 
 #define TURN_PACKETS	     64 /* that one QP may receive, and send, in one turn */
 #define MAX_ERROR_POLL_SHIFT 9U
-
-/* With bottom halves off, on this CPU */
-struct outbox {
-	struct shca_tx tx;
-	struct shca_tx_request request;
-	const u8 *packet; /* begun in @tx and not yet committed */
-	bool acknowledged; /* the last one committed was an ACK */
-};
-
-static DEFINE_PER_CPU(struct outbox, outboxes);
-
-u8 *shca_host_packet_begin(struct shca_qp *hca, const struct shca_path *path, u32 dest_qpn,
-			   u32 size)
-{
-	struct outbox *outbox = this_cpu_ptr(&outboxes);
-	struct shca_kqp *qp = shca_hca_kqp(hca);
-	u8 *room;
-
-	outbox->request = (struct shca_tx_request){
-		.path = path,
-		.src_qpn = hca->qpn,
-		.dest_qpn = dest_qpn,
-		.size = size,
-		/* Management must get through whatever else is queued. */
-		.flags = (hca->service != SHCA_RC && hca->qpn > 1 ? SHCA_BUNDLE_PACED : 0) |
-			 (shca_faults_apply(qp->dev) ? SHCA_BUNDLE_WATCHED : 0),
-	};
-	room = shca_tx_begin(&outbox->tx, &qp->dev->net, &outbox->request);
-	if (!room)
-		shca_qp_remind(qp, SHCA_BUSY_RETRY_NS);
-	outbox->packet = room;
-	return room;
-}
-
-void shca_host_packet_commit(struct shca_qp *hca)
-{
-	struct outbox *outbox = this_cpu_ptr(&outboxes);
-	struct shca_kqp *qp = shca_hca_kqp(hca);
-
-	outbox->acknowledged = outbox->packet[0] == SHCA_OP_ACK;
-	if (unlikely(outbox->request.flags & SHCA_BUNDLE_WATCHED))
-		shca_spoil_commit(qp, &outbox->tx, &outbox->request, outbox->packet);
-	else
-		shca_tx_commit(&outbox->tx, &qp->dev->net, 0);
-}
 
 void shca_qp_take(struct shca_kqp *qp, const struct shca_rx_packet *packet)
 {
@@ -109,7 +65,7 @@ static struct shca_kqp *borrow_neighbour(struct shca_kqp *qp)
 	const struct shca_path *path = &qp->hca.attr.path;
 	struct shca_kqp *peer;
 
-	if (qp->hca.service != SHCA_RC || !shca_ring_posted(qp->sq) || shca_faults_apply(qp->dev) ||
+	if (qp->hca.service != SHCA_RC || !qp->posted || shca_faults_apply(qp->dev) ||
 	    !shca_tx_stays_unseen(&qp->dev->net, path))
 		return NULL;
 	peer = xa_load(&qp->dev->qps, qp->hca.attr.dest_qpn);
@@ -151,32 +107,22 @@ static void watch_receives(struct shca_kqp *qp)
 		shca_qp_remind(qp, NSEC_PER_MSEC << min(qp->error_polls++, MAX_ERROR_POLL_SHIFT));
 }
 
-static bool is_lone_ack(const struct outbox *outbox)
-{
-	return outbox->acknowledged && shca_tx_has_only_one(&outbox->tx);
-}
-
-void shca_send_lone_ack(void)
-{
-	shca_tx_flush(&this_cpu_ptr(&outboxes)->tx);
-}
-
 struct shca_turn shca_qp_serve(struct shca_kqp *qp, u32 flags)
 {
-	struct outbox *outbox = this_cpu_ptr(&outboxes);
 	enum shca_qp_state state = qp->hca.state;
 	struct shca_turn turn = {};
 	u32 transmitted;
 
 	qp->hca.budget = TURN_PACKETS;
+	/* A request that is posted from now on is left to its own doorbell, on its own CPU. */
+	qp->posted = shca_ring_posted(qp->sq);
 	if (unlikely(qp->held_count))
-		shca_spoil_release(qp, &outbox->tx);
+		shca_spoil_release(qp, shca_outbox_batch());
 	/* Packets come first: an ACK among them makes a time-out void. */
 	receive(qp, &turn);
 	handle_events(qp, flags);
 	run_engine(qp);
-	turn.lone_ack = is_lone_ack(outbox);
-	transmitted = turn.lone_ack ? 0 : shca_tx_flush(&outbox->tx);
+	transmitted = shca_outbox_flush();
 	watch_receives(qp);
 	if (unlikely(qp->hca.state == SHCA_QPS_ERROR && state != SHCA_QPS_ERROR))
 		ibdev_info_ratelimited(&qp->dev->ibdev, "QP %u has failed: %s\n", qp->hca.qpn,

@@ -119,7 +119,7 @@ bool shca_host_send_read(struct shca_qp *hca, u32 index, struct shca_send_wqe *w
 	const struct rxe_send_wqe *slot;
 	u32 ahead = index - qp->retired;
 
-	if (ahead >= shca_ring_posted(qp->sq))
+	if (ahead >= qp->posted)
 		return false;
 
 	slot = shca_ring_slot(qp->sq, qp->sq->index + ahead);
@@ -141,6 +141,7 @@ void shca_host_send_retire(struct shca_qp *hca)
 	struct shca_kqp *qp = shca_hca_kqp(hca);
 
 	qp->retired++;
+	qp->posted--;
 	shca_ring_consume(qp->sq, 1);
 }
 

@@ -45,15 +45,6 @@ bool shca_tx_paths_meet(struct shca_netport *port, const struct shca_path *path,
 /* Counts packets that would have gone that way, with @bytes of payload in all. */
 void shca_tx_count_skipped(struct shca_netport *port, u32 packets, u32 bytes);
 
-/* Whether the batch so far is one datagram, which has not left and has no watcher. */
-static inline bool shca_tx_has_only_one(const struct shca_tx *tx)
-{
-	const struct shca_bundle *bundle = &tx->bundle;
-
-	return bundle->skb && bundle->count == 1 && !bundle->transmitted &&
-	       !(bundle->flags & SHCA_BUNDLE_WATCHED);
-}
-
 /* Ends the batch. Returns how many of its datagrams went to a netdev. */
 static inline u32 shca_tx_flush(struct shca_tx *tx)
 {
