@@ -2,7 +2,7 @@
 VERBS_OUT := build/tests/verbs
 VERBS_SOURCES := $(wildcard tests/verbs/*.c tests/verbs/*/*.c)
 VERBS_OBJECTS := $(VERBS_SOURCES:%.c=build/%.o)
-VERBS_TOOLS := $(VERBS_OUT)/tools/exchange $(VERBS_OUT)/tools/rc_echo
+VERBS_TOOLS := $(patsubst %.c,build/%,$(wildcard tests/verbs/tools/*.c))
 
 TEST_PROGRAMS += $(VERBS_OUT)/verbs_test $(VERBS_TOOLS)
 USER_C_SOURCES += $(VERBS_SOURCES)

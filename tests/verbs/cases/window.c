@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Memory windows, which end b binds and end a reaches through. */
+#include "../support/extended.h"
 #include "cases.h"
 
 #define START	4000
@@ -312,7 +313,28 @@ static void send_with_invalidate_cannot_close_type1(struct pair *p)
 	expect_writable(&p->a, w.mw->rkey, START);
 }
 
+static void extended_interface_binds_and_invalidates(struct pair *p)
+{
+	struct window w;
+	struct request r;
+
+	extended_enable(&p->a, IBV_QPT_RC);
+	p->a.init.send_ops_flags |= IBV_QP_EX_WITH_SEND_WITH_INV;
+	p->b.init.send_ops_flags = IBV_QP_EX_WITH_BIND_MW | IBV_QP_EX_WITH_LOCAL_INV;
+	w = bound_window(p, IBV_MW_TYPE_2);
+	expect_writable(&p->a, w.mw->rkey, START);
+
+	/* A window of this type can be bound again only once it has been invalidated. */
+	invalidate_locally(&p->b, w.mw->rkey);
+	bind_window(&p->b, &w);
+	r = request(&p->a, IBV_WR_SEND_WITH_INV, 0, 100);
+	r.wr.invalidate_rkey = w.mw->rkey;
+	run(&r);
+	expect_unwritable(&p->a, w.mw->rkey, START);
+}
+
 const struct verbs_case window_cases[] = {
+	CASE(extended_interface_binds_and_invalidates),
 	CASE_PER_ROW(grants_write_read_and_atomic, types),
 	CASE_PER_ROW(grants_nothing_before_its_start, types),
 	CASE_PER_ROW(grants_nothing_past_its_end, types),

@@ -49,6 +49,15 @@ static void build_operation(struct ibv_qp_ex *qp, const struct ibv_send_wr *wr)
 		ibv_wr_atomic_write(qp, wr->wr.rdma.rkey, wr->wr.rdma.remote_addr,
 				    entry_pointer(wr->sg_list));
 		break;
+	case IBV_WR_SEND_WITH_INV:
+		ibv_wr_send_inv(qp, wr->invalidate_rkey);
+		break;
+	case IBV_WR_LOCAL_INV:
+		ibv_wr_local_inv(qp, wr->invalidate_rkey);
+		break;
+	case IBV_WR_BIND_MW:
+		ibv_wr_bind_mw(qp, wr->bind_mw.mw, wr->bind_mw.rkey, &wr->bind_mw.bind_info);
+		break;
 	default:
 		fail_case("no extended form of opcode %d", wr->opcode);
 	}
@@ -61,7 +70,8 @@ void extended_build(struct ibv_qp_ex *qp, const struct ibv_send_wr *wr)
 	qp->wr_id = wr->wr_id;
 	qp->wr_flags = wr->send_flags & ~IBV_SEND_INLINE;
 	build_operation(qp, wr);
-	if (wr->opcode == IBV_WR_ATOMIC_WRITE)
+	if (wr->opcode == IBV_WR_ATOMIC_WRITE || wr->opcode == IBV_WR_LOCAL_INV ||
+	    wr->opcode == IBV_WR_BIND_MW)
 		return;
 	if (qp->qp_base.qp_type == IBV_QPT_UD)
 		ibv_wr_set_ud_addr(qp, wr->wr.ud.ah, wr->wr.ud.remote_qpn, wr->wr.ud.remote_qkey);
@@ -78,6 +88,7 @@ int extended_post_send(struct ibv_qp *qp, const struct ibv_send_wr *wr)
 	struct ibv_qp_ex *extended = ibv_qp_to_qp_ex(qp);
 
 	ibv_wr_start(extended);
-	extended_build(extended, wr);
+	for (; wr; wr = wr->next)
+		extended_build(extended, wr);
 	return ibv_wr_complete(extended);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "port.h"
 
+#include <dlfcn.h>
 #include <err.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -65,6 +66,21 @@ void port_open(struct port *port, const char *spec)
 		err(EXIT_FAILURE, "cannot query %s", spec);
 	if (port->attr.state != IBV_PORT_ACTIVE)
 		errx(EXIT_FAILURE, "the port of %s is not active", spec);
+}
+
+const char *provider_of(const struct ibv_context *context)
+{
+	Dl_info library;
+
+	if (!dladdr(context->ops.post_send, &library))
+		errx(EXIT_FAILURE, "cannot find the provider");
+	return basename(library.dli_fname);
+}
+
+void port_need_own_provider(const struct port *port)
+{
+	if (!strstr(provider_of(port->context), "softhca"))
+		skip_case("only softhca's own provider promises this");
 }
 
 bool port_has(const struct port *port, uint64_t capability)

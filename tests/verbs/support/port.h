@@ -22,6 +22,10 @@ struct port {
 };
 
 void port_open(struct port *port, const char *spec);
+/* The file name of the library that drives @context. */
+const char *provider_of(const struct ibv_context *context);
+/* Skips the case unless softhca's own provider drives @port. */
+void port_need_own_provider(const struct port *port);
 bool port_has(const struct port *port, uint64_t capability);
 bool port_is_infiniband(const struct port *port);
 bool port_is_ipv4(const struct port *port);

@@ -121,14 +121,37 @@ void post_receive(const struct request *r)
 		assert_ok(ibv_post_recv(to->qp, &wr, &bad));
 }
 
+static int post_chain(const struct end *from, struct ibv_send_wr *wr, struct ibv_send_wr **bad)
+{
+	if (from->init.send_ops_flags)
+		return extended_post_send(from->qp, wr);
+	return ibv_post_send(from->qp, wr, bad);
+}
+
 int try_post_send(struct request *r)
 {
 	struct ibv_send_wr *bad;
 
 	r->wr.sg_list = r->local;
-	if (r->from->init.send_ops_flags)
-		return extended_post_send(r->from->qp, &r->wr);
-	return ibv_post_send(r->from->qp, &r->wr, &bad);
+	return post_chain(r->from, &r->wr, &bad);
+}
+
+int try_post_sends(struct request *list, size_t count, size_t *bad)
+{
+	struct ibv_send_wr *bad_wr = NULL;
+	int error;
+
+	for (size_t i = 0; i < count; i++) {
+		list[i].wr.sg_list = list[i].local;
+		list[i].wr.next = i + 1 < count ? &list[i + 1].wr : NULL;
+	}
+	error = post_chain(list->from, &list->wr, &bad_wr);
+	for (size_t i = 0; i < count; i++) {
+		list[i].wr.next = NULL;
+		if (bad && bad_wr == &list[i].wr)
+			*bad = i;
+	}
+	return error;
 }
 
 void post_send(struct request *r)

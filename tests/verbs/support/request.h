@@ -29,6 +29,8 @@ void post_receive(const struct request *r);
 int try_post_send(struct request *r);
 void post_send(struct request *r);
 void post(struct request *r);
+/* Posts as one list, or as one batch on an extended QP. *@bad is the index of bad_wr, if set. */
+int try_post_sends(struct request *list, size_t count, size_t *bad);
 
 /* Applies @r to the models of both ends' memory. */
 void model_request(const struct request *r);
