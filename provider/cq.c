@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Completion queues, and both ways to poll them. */
+#include "provider/cq.h"
+
 #include "provider/doorbell.h"
 #include "provider/ring.h"
 
 DECLARE_DRV_CMD(shca_create_cq, IB_USER_VERBS_EX_CMD_CREATE_CQ, empty, rxe_create_cq_resp);
 DECLARE_DRV_CMD(shca_resize_cq, IB_USER_VERBS_CMD_RESIZE_CQ, empty, rxe_resize_cq_resp);
+
+#define WC_WORDS (sizeof(struct ibv_wc) / sizeof(shca_word))
 
 /* An entry is copied as it stands. */
 static_assert(sizeof(struct ibv_wc) == sizeof(struct ib_uverbs_wc) &&
@@ -37,7 +41,7 @@ static inline int take(struct shca_ring *ring, uint32_t wanted, struct ibv_wc *w
 	if (!count)
 		return -ring->error;
 	for (uint32_t i = 0; i < count; i++) {
-		shca_copy_words(&wc[i], shca_ring_slot(ring), sizeof(*wc) / sizeof(shca_word));
+		shca_copy_words(&wc[i], shca_ring_slot(ring), WC_WORDS);
 		shca_ring_advance(ring);
 	}
 	shca_ring_give_back(ring);
@@ -53,6 +57,27 @@ static int shca_poll_cq(struct ibv_cq *ibcq, int entries, struct ibv_wc *wc)
 	count = take(ring, entries > 0 ? entries : 0, wc);
 	shca_unlock(&ring->lock);
 	return count;
+}
+
+/* The device may be adding entries, so those that stay move towards its end. */
+void shca_cq_forget(struct ibv_cq *ibcq, uint32_t qpn)
+{
+	struct shca_ring *ring = &to_shca_cq(ibcq)->ring;
+	uint32_t from, to;
+
+	shca_lock(&ring->lock);
+	from = ring->index + shca_ring_filled(ring, UINT32_MAX);
+	to = from;
+	while (from != ring->index) {
+		const struct ibv_wc *wc = shca_ring_slot_at(ring, --from);
+
+		if (wc->qp_num != qpn && --to != from)
+			shca_copy_words(shca_ring_slot_at(ring, to), wc, WC_WORDS);
+	}
+	ring->available -= to - ring->index;
+	ring->index = to;
+	shca_ring_give_back(ring);
+	shca_unlock(&ring->lock);
 }
 
 static inline int shca_next_poll(struct ibv_cq_ex *extended)

@@ -2,6 +2,8 @@
 /* Creating, changing and destroying queue pairs. */
 #include "provider/qp.h"
 
+#include "provider/cq.h"
+
 DECLARE_DRV_CMD(shca_create_qp, IB_USER_VERBS_EX_CMD_CREATE_QP, empty, rxe_create_qp_resp);
 
 #define ON(type)  (1U << IBV_QPT_##type)
@@ -122,12 +124,22 @@ static struct ibv_qp *shca_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr 
 	return qp;
 }
 
+static void forget_completions(const struct ibv_qp *ibqp)
+{
+	shca_cq_forget(ibqp->send_cq, ibqp->qp_num);
+	if (ibqp->recv_cq != ibqp->send_cq)
+		shca_cq_forget(ibqp->recv_cq, ibqp->qp_num);
+}
+
 /* Even in Reset the device leaves the provider's indices alone, and catches up with them. */
 static int shca_modify_qp(struct ibv_qp *ibqp, struct ibv_qp_attr *attr, int mask)
 {
 	struct ibv_modify_qp command = {};
+	int err = ibv_cmd_modify_qp(ibqp, attr, mask, &command, sizeof(command));
 
-	return ibv_cmd_modify_qp(ibqp, attr, mask, &command, sizeof(command));
+	if (!err && (mask & IBV_QP_STATE) && attr->qp_state == IBV_QPS_RESET)
+		forget_completions(ibqp);
+	return err;
 }
 
 static int shca_query_qp(struct ibv_qp *ibqp, struct ibv_qp_attr *attr, int mask,
@@ -143,8 +155,10 @@ static int shca_destroy_qp(struct ibv_qp *ibqp)
 	struct shca_qp *qp = to_shca_qp(ibqp);
 	int err = ibv_cmd_destroy_qp(ibqp);
 
-	if (!err)
+	if (!err) {
+		forget_completions(ibqp);
 		unmap_rings(qp);
+	}
 	return shca_free_unless(err, qp);
 }
 

@@ -29,9 +29,14 @@ struct shca_ring {
 int shca_ring_map(struct shca_ring *ring, struct ibv_context *context, const struct mminfo *place);
 void shca_ring_unmap(struct shca_ring *ring);
 
+static inline void *shca_ring_slot_at(const struct shca_ring *ring, uint32_t index)
+{
+	return ring->buf->data + ((size_t)(index & ring->mask) << ring->slot_shift);
+}
+
 static inline void *shca_ring_slot(const struct shca_ring *ring)
 {
-	return ring->buf->data + ((size_t)(ring->index & ring->mask) << ring->slot_shift);
+	return shca_ring_slot_at(ring, ring->index);
 }
 
 static inline void shca_ring_advance(struct shca_ring *ring)

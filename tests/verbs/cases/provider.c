@@ -90,6 +90,42 @@ static void completion_being_read_takes_no_room(struct pair *p)
 	expect_sent(&second);
 }
 
+static const struct ending {
+	const char *name;
+	bool destroy;
+} endings[] = { { "reset", false }, { "destroyed", true } };
+
+static void ended_qp_leaves_only_others_completions(struct pair *p)
+{
+	const struct ending *ending = p->row;
+	struct ibv_recv_wr *bad, wr = {};
+	struct ibv_qp *qps[2];
+	struct ibv_wc wc;
+
+	port_need_own_provider(p->a.port);
+	p->a.recv_cq = end_create_cq(&p->a, 7);
+	for (size_t i = 0; i < COUNT_OF(qps); i++) {
+		end_create_qp(&p->a, IBV_QPT_RC);
+		end_move(&p->a, IBV_QPS_INIT);
+		end_move(&p->a, IBV_QPS_ERR);
+		qps[i] = p->a.qp;
+	}
+	/* The last seven stay, and wrap round the end of the ring. */
+	for (; wr.wr_id < 12; wr.wr_id++) {
+		assert_ok(ibv_post_recv(qps[wr.wr_id % 2], &wr, &bad));
+		if (wr.wr_id < 5)
+			expect_completion(p->a.recv_cq, wr.wr_id, IBV_WC_WR_FLUSH_ERR);
+		/* This waits for the QP's turn to end. */
+		query_qp(qps[wr.wr_id % 2]);
+	}
+
+	assert_ok(ending->destroy ? destroy(qps[1]) : end_try_move(&p->a, IBV_QPS_RESET));
+	assert_ok(ibv_post_recv(qps[0], &wr, &bad));
+	for (uint64_t id = 6; id <= 12; id += 2)
+		expect_completion(p->a.recv_cq, id, IBV_WC_WR_FLUSH_ERR);
+	assert_int_equal(ibv_poll_cq(p->a.recv_cq, 1, &wc), 0);
+}
+
 static void what_cannot_be_honoured_is_refused_at_creation(struct pair *p)
 {
 	struct ibv_cq_init_attr_ex cq = { .cqe = 1, .wc_flags = IBV_WC_EX_WITH_CVLAN };
@@ -241,6 +277,7 @@ static void threads_share_a_qp_and_a_cq(struct pair *p)
 const struct verbs_case provider_cases[] = {
 	CASE_PER_ROW(extended_cq_reads_what_a_plain_poll_does, messages),
 	CASE(completion_being_read_takes_no_room),
+	CASE_PER_ROW(ended_qp_leaves_only_others_completions, endings),
 	CASE(what_cannot_be_honoured_is_refused_at_creation),
 	CASE(reregistration_moves_a_region_and_changes_its_rights),
 	CASE(queues_that_cannot_be_mapped_say_so_and_lose_nothing),
