@@ -38,7 +38,7 @@ class Archive:
         # What the machine has installed or pinned belongs to another release.
         self._options += [f"Dir::Etc::SourceList={sources}", "Dir::Etc::SourceParts=/dev/null",
                           "Dir::Etc::Preferences=/dev/null", "Dir::Etc::PreferencesParts=/dev/null",
-                          "Dir::State::Status=/dev/null"]
+                          "Dir::State::Status=/dev/null", f"Dir::State={self._state}"]
 
     def _mirror(self) -> str:
         mirrors = self._apt("apt-get", "indextargets", "--format", "$(REPO_URI)",
@@ -62,9 +62,16 @@ class Archive:
             for package in packages:
                 host.progress(f"fetching {package}")
                 self._apt("apt-get", "download", package, cwd=Path(downloads))
-            host.progress(f"unpacking into {directory}")
-            for deb in Path(downloads).iterdir():
-                host.run("dpkg-deb", "--extract", deb, directory)
+            _extract(Path(downloads), directory)
+
+    def unpack_with_dependencies(self, packages: list[str], directory: Path) -> None:
+        """For an archive of given suites, where no package counts as installed."""
+        with tempfile.TemporaryDirectory(dir=directory) as downloads:
+            (Path(downloads) / "partial").mkdir()
+            host.progress(f"fetching {' '.join(packages)} and all that they need")
+            self._apt("apt-get", f"-oDir::Cache::Archives={downloads}", "-oDebug::NoLocking=true",
+                      "install", "--download-only", "--no-install-recommends", "--yes", *packages)
+            _extract(Path(downloads), directory)
 
     def unpack_source(self, package: str, directory: Path) -> None:
         """Unpack a package's upstream source, without Debian's patches."""
@@ -79,3 +86,9 @@ class Archive:
     def _apt(self, program: str, *arguments: str, cwd: Path | None = None) -> str:
         return host.run(program, "-q", *(f"-o{option}" for option in self._options), *arguments,
                         cwd=cwd)
+
+
+def _extract(downloads: Path, directory: Path) -> None:
+    host.progress(f"unpacking into {directory}")
+    for deb in sorted(downloads.glob("*.deb")):
+        host.run("dpkg-deb", "--extract", deb, directory)
