@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # This file also works alone, from the top of the checkout: make -f provider/rules.mk provider
+PYTHON ?= /usr/bin/python3
 PROVIDER_OUT ?= build/provider
 PROVIDER := $(PROVIDER_OUT)/libsofthca-rdmav34.so
 PROVIDER_SOURCES := $(wildcard provider/*.c)
@@ -13,9 +14,11 @@ PROVIDER_CPPFLAGS = -D_GNU_SOURCE -iquote . -isystem $(RDMA_CORE_HEADERS) \
 PROVIDER_CFLAGS := -std=gnu11 -O2 -g -fPIC -fvisibility=hidden -fno-plt -fno-tree-vectorize \
 	-Wall -Wextra -Wno-unused-parameter -Werror
 
-PROVIDER_DIR ?= $(shell pkg-config --variable=libdir libibverbs)/libibverbs
+PROVIDER_DIR ?= $(or $(shell pkg-config --variable=libdir libibverbs), \
+	$(error pkg-config does not find libibverbs; set PROVIDER_DIR))/libibverbs
 VERBS_CONFIG_DIR ?= /etc/libibverbs.d
 
+TEST_PROGRAMS += $(PROVIDER)
 USER_C_SOURCES += $(PROVIDER_SOURCES)
 $(addprefix tidy/,$(PROVIDER_SOURCES)): USER_CPPFLAGS = $(PROVIDER_CPPFLAGS)
 $(addprefix tidy/,$(PROVIDER_SOURCES)): | $(RDMA_CORE_HEADERS)

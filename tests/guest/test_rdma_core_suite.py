@@ -8,9 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from harness import rdma_core_runner
+from harness import rdma_core_runner, stacks
 from softhca import cache
 from softhca.debian import Archive
+from softhca.lab import providers
 
 SUITE = "usr/share/doc/rdma-core/tests"
 VENDOR_TESTS = ("test_mlx5", "test_efa", "test_cuda")
@@ -26,23 +27,32 @@ def packaged_suite():
                        lambda root: Archive().unpack(["python3-pyverbs"], root)) / SUITE
 
 
-@pytest.fixture
-def suite(guest, tmp_path):
-    (tmp_path / "tests").mkdir()
-    for source in packaged_suite().glob("*.py*"):
+def unpack(packaged, directory):
+    (directory / "tests").mkdir()
+    for source in packaged.glob("*.py*"):
         if not source.name.startswith(VENDOR_TESTS):
             text = source.read_bytes()
-            (tmp_path / "tests" / source.name.removesuffix(".gz")).write_bytes(
+            (directory / "tests" / source.name.removesuffix(".gz")).write_bytes(
                 gzip.decompress(text) if source.suffix == ".gz" else text)
-    compileall.compile_dir(tmp_path, quiet=1)
+    return directory
+
+
+@pytest.fixture
+def huge_pages(guest):
     guest.write("/proc/sys/vm/nr_hugepages", 64)
-    yield tmp_path
+    yield
     guest.write("/proc/sys/vm/nr_hugepages", 0)
 
 
-def run_suite(suite, device):
+@pytest.fixture
+def suite(huge_pages, tmp_path):
+    compileall.compile_dir(unpack(packaged_suite(), tmp_path), quiet=1)
+    return tmp_path
+
+
+def run_suite(suite, device, stack=stacks.Stack()):
     results = device.shell.directory / f"{device.name}.json"
-    device.run("/usr/bin/python3", "-B", rdma_core_runner.__file__, suite, results,
+    device.run(*stack.prefix, "/usr/bin/python3", "-B", rdma_core_runner.__file__, suite, results,
                "--dev", device.name, "--gid", device.gid_index(), timeout=240)
     return json.loads(results.read_text())
 
@@ -55,14 +65,40 @@ def describe(outcomes, names):
     return "\n".join(f"{name}: {outcomes[name][0]}: {outcomes[name][1]}" for name in sorted(names))
 
 
-def test_suite_has_no_failure_and_skips_little(device, suite):
-    ours = run_suite(suite, device)
+def assert_no_failure_and_few_skips(ours):
     passed = named(ours, "passed")
+    print(f"of {len(ours)} tests, {len(passed)} pass")
     # These skip unless they can find the device's netdev in sysfs.
     rdma_cm = {name for name in ours if ".test_rdmacm." in name}
     wrong = named(ours, "failed") | (rdma_cm - passed)
     assert not wrong, describe(ours, wrong)
     assert len(passed) >= PASSES_ON_RXE, describe(ours, named(ours, "skipped"))
+
+
+def compare_providers(lab, suite, stack_with):
+    ours, stock = (run_suite(suite, lab.single(), stack_with(name)) for name in providers.NAMES)
+    assert_no_failure_and_few_skips(ours)
+    assert_no_failure_and_few_skips(stock)
+    lost = named(stock, "passed") - named(ours, "passed")
+    assert not lost, describe(ours, lost)
+    return ours
+
+
+def test_suite_has_no_failure_and_skips_little(device, suite):
+    assert_no_failure_and_few_skips(run_suite(suite, device))
+
+
+@pytest.mark.slow
+def test_our_provider_passes_all_that_the_stock_one_does(lab, suite):
+    compare_providers(lab, suite, stacks.installed)
+
+
+@pytest.mark.slow
+def test_suite_of_rdma_core_56_passes_on_both_providers(lab, huge_pages, tmp_path):
+    suite = unpack(stacks.debian_13("stock").root / SUITE, tmp_path)
+    ours = compare_providers(lab, suite, stacks.debian_13)
+    flush = {name for name in ours if name.endswith(".test_qp_ex_rc_flush")}
+    assert flush and (flush <= named(ours, "passed") or lab.root.kernel == "6.1")
 
 
 @pytest.mark.slow

@@ -4,8 +4,10 @@
 usage: rdma_core_runner.py DIRECTORY RESULTS [the suite's own options]
 """
 
+import gc
 import importlib
 import json
+import os
 import sys
 import unittest
 from pathlib import Path
@@ -28,12 +30,16 @@ class Outcomes(unittest.TextTestResult):
 
 
 def main():
+    # Collecting a cycle, pyverbs may close a context before its CQs, and then use freed memory.
+    # The interpreter's own exit collects too.
+    gc.disable()
     directory, results = Path(sys.argv.pop(1)), Path(sys.argv.pop(1))
     sys.path[:1] = [str(directory), str(directory / "tests")]
     importlib.import_module("args_parser").parser.parse_args()
     suite = unittest.defaultTestLoader.loadTestsFromModule(importlib.import_module("tests"))
     runner = unittest.TextTestRunner(resultclass=Outcomes, verbosity=2)
     results.write_text(json.dumps(runner.run(suite).by_name()))
+    os._exit(0)
 
 
 if __name__ == "__main__":

@@ -8,11 +8,12 @@ Device that holds the address to use: ip4 or ip6.
 import re
 import subprocess
 
-from harness import BUILD, CHECKOUT
+from harness import CHECKOUT
 from harness.batch import Result
+from harness.stacks import Stack
 from softhca.lab.device import Pair
 
-PROGRAMS = BUILD / "tests/verbs"
+PROGRAMS = Stack().programs
 
 TOPOLOGIES = {
     "one_device": lambda lab: Pair(*[lab.single()] * 2),
@@ -53,9 +54,9 @@ def end_argument(device, family):
     return ":".join(str(part) for part in parts if part is not None)
 
 
-def run_user(lab, pair, cases, family="ip4", timeout=600):
+def run_user(lab, pair, cases, family="ip4", timeout=600, stack=Stack()):
     ends = (end_argument(device, family) for device in (pair.client, pair.server))
-    job = lab.root.sh('exec "$@" 2>&1', PROGRAMS / "verbs_test", *ends, *cases,
+    job = lab.root.sh('exec "$@" 2>&1', *stack.prefix, stack.programs / "verbs_test", *ends, *cases,
                       timeout=timeout, check=False)
     results = dict.fromkeys(cases, Result("fail", f"no result came:\n{job.stdout[-1000:]}"))
     for name, detail, verdict in _CMOCKA_CASE.findall(job.stdout):

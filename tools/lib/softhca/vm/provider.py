@@ -37,7 +37,7 @@ def build(root: Path = Path("/"), make: Callable[..., str] = host.make) -> Path:
     Each state of the sources has its own file, so a later build cannot change it under a guest.
     """
     if not (root / _VERBS_H).exists():
-        raise Error("the provider needs the package libibverbs-dev")
+        raise Error("the provider needs the package libibverbs-dev; --provider stock does not")
     inputs = [root / _VERBS_H, CHECKOUT / "kmod/abi.h", *sorted(CHECKOUT.glob("provider/*"))]
     key = cache.digest(repr([(path.name, path.read_bytes()) for path in inputs if path.is_file()]))
 
