@@ -42,11 +42,12 @@ static const struct verbs_context_ops context_ops = {
 	.free_context = shca_free_context,
 };
 
-static struct verbs_context *shca_alloc_context(struct ibv_device *device, int fd, void *unused)
+static struct verbs_context *shca_alloc_context(struct ibv_device *device, int fd,
+						void *private_data __attribute__((unused)))
 {
 	static const struct verbs_context_ops *const parts[] = {
-		&context_ops, &shca_ah_ops,   &shca_cq_ops, &shca_mr_ops,
-		&shca_pd_ops, &shca_post_ops, &shca_qp_ops, &shca_srq_ops,
+		&context_ops,	&shca_ah_ops, &shca_cq_ops,  &shca_mr_ops, &shca_pd_ops,
+		&shca_post_ops, &shca_qp_ops, &shca_srq_ops, NULL,
 	};
 	struct ib_uverbs_get_context_resp answer;
 	struct ibv_get_context command;
@@ -62,7 +63,7 @@ static struct verbs_context *shca_alloc_context(struct ibv_device *device, int f
 		verbs_uninit_context(context);
 		return shca_fail(context, err);
 	}
-	for (size_t i = 0; i < sizeof(parts) / sizeof(*parts); i++)
+	for (size_t i = 0; parts[i]; i++)
 		verbs_set_ops(context, parts[i]);
 	return context;
 }
@@ -94,7 +95,8 @@ static bool shca_match_device(struct verbs_sysfs_dev *device)
 	return false;
 }
 
-static struct verbs_device *shca_alloc_device(struct verbs_sysfs_dev *unused)
+static struct verbs_device *shca_alloc_device(struct verbs_sysfs_dev *device
+					      __attribute__((unused)))
 {
 	return calloc(1, sizeof(struct verbs_device));
 }

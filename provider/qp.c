@@ -11,7 +11,7 @@ DECLARE_DRV_CMD(shca_create_qp, IB_USER_VERBS_EX_CMD_CREATE_QP, empty, rxe_creat
 
 static const struct operation {
 	enum ibv_wr_opcode opcode;
-	uint64_t send_op;
+	enum ibv_qp_create_send_ops_flags send_op;
 	uint32_t qp_types;
 } operations[] = {
 	{ IBV_WR_SEND, IBV_QP_EX_WITH_SEND, CONNECTED | ON(UD) },
@@ -52,6 +52,9 @@ static uint64_t flush_operation(struct ibv_context *context, const struct ibv_qp
 	    !ibv_query_device_ex(context, NULL, &device) &&
 	    (device.device_cap_flags_ex & IB_UVERBS_DEVICE_FLUSH_GLOBAL))
 		return IBV_QP_EX_WITH_FLUSH;
+#else
+	(void)context;
+	(void)init;
 #endif
 	return 0;
 }

@@ -12,7 +12,7 @@ PROVIDER_CPPFLAGS = -D_GNU_SOURCE -iquote . -isystem $(RDMA_CORE_HEADERS) \
 	$(shell grep -qs IBV_QP_EX_WITH_FLUSH $(VERBS_H) && echo -DSHCA_HAVE_FLUSH)
 # No vectors: see copy.h.
 PROVIDER_CFLAGS := -std=gnu11 -O2 -g -fPIC -fvisibility=hidden -fno-plt -fno-tree-vectorize \
-	-Wall -Wextra -Wno-unused-parameter -Werror
+	-Wall -Wextra -Werror
 
 PROVIDER_DIR ?= $(or $(shell pkg-config --variable=libdir libibverbs), \
 	$(error pkg-config does not find libibverbs; set PROVIDER_DIR))/libibverbs
