@@ -19,6 +19,27 @@
 #define HOLD_COSTS     4
 #define MAX_COST_NS    (250U * NSEC_PER_USEC)
 
+/* Doorbells on one CPU that each came hastily after another QP's. These are only hints. */
+struct crowd {
+	const void *qp;
+	u32 served;
+	u32 size;
+};
+
+static DEFINE_PER_CPU(struct crowd, crowds);
+
+/* Requests spread over many QPs cannot share a bundle, but a second CPU can take their far end. */
+static void notice_crowd(const struct shca_kqp *qp, u32 now)
+{
+	struct crowd *crowd = this_cpu_ptr(&crowds);
+
+	if (crowd->qp == qp || now - crowd->served > READ_ONCE(qp->doorbell.cost))
+		crowd->size = 0;
+	else if (++crowd->size >= LEAST_PATIENCE)
+		shca_schedule_crowded();
+	crowd->qp = qp;
+}
+
 static void set_holding(struct shca_kqp *qp, bool holding)
 {
 	qp->doorbell.holding = holding;
@@ -118,6 +139,7 @@ int shca_doorbell_ring(struct shca_kqp *qp)
 	spin_lock_bh(&qp->post_lock);
 	if (!bell->holding) {
 		start = ktime_get_ns();
+		notice_crowd(qp, start);
 		if (state == SHCA_QPS_RTS)
 			consider_hold(qp, start);
 	}
@@ -131,6 +153,7 @@ int shca_doorbell_ring(struct shca_kqp *qp)
 	cost = READ_ONCE(bell->cost);
 	WRITE_ONCE(bell->cost, cost - cost / 4 + min_t(u32, end - start, MAX_COST_NS) / 4);
 	WRITE_ONCE(bell->served, end);
+	this_cpu_write(crowds.served, end);
 	return 0;
 }
 

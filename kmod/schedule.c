@@ -29,6 +29,7 @@ struct runner {
 	/* Its last heavy turn. The QP may be gone. */
 	const void *bulk_qp;
 	unsigned long bulk_time;
+	unsigned long crowd_time;
 
 	struct llist_head deferred;
 	struct list_head backlog; /* the tasklet's own */
@@ -50,7 +51,8 @@ void shca_host_timer_start(struct shca_qp *hca, u64 ns)
 	struct shca_kqp *qp = shca_hca_kqp(hca);
 
 	qp->deadline = ktime_add_ns(ktime_get(), ns);
-	hrtimer_start(&qp->timer, qp->deadline, HRTIMER_MODE_ABS_SOFT);
+	/* The slack lets the timers of many QPs share an interrupt. */
+	hrtimer_start_range_ns(&qp->timer, qp->deadline, ns / 8, HRTIMER_MODE_ABS_SOFT);
 }
 
 static void defer(struct shca_kqp *qp)
@@ -148,6 +150,15 @@ static void take_turn(struct runner *runner, struct shca_kqp *qp)
 	shca_outbox_finish();
 }
 
+void shca_schedule_crowded(void)
+{
+	struct runner *runner = this_cpu_ptr(&runners);
+
+	runner->crowd_time = jiffies;
+	runner->bulk_qp = NULL;
+	WRITE_ONCE(runner->bulk_time, runner->crowd_time);
+}
+
 bool shca_qp_borrow(struct shca_kqp *qp)
 {
 	return !atomic_cmpxchg(&qp->flags, 0, SHCA_QP_OWNED);
@@ -232,7 +243,8 @@ void shca_qp_kick_later(struct shca_kqp *qp, enum shca_qp_flag event)
 void shca_qp_enqueue(struct shca_kqp *qp, struct sk_buff *skb)
 {
 	const struct shca_rx_cb *cb = shca_rx_cb(skb);
-	bool heavy = cb->way == SHCA_WIRE && shca_rx_datagrams(cb) >= BULK_PACKETS;
+	bool heavy = cb->way == SHCA_WIRE && (shca_rx_datagrams(cb) >= BULK_PACKETS ||
+					      is_recent(__this_cpu_read(runners.crowd_time)));
 
 	if (skb_queue_len_lockless(&qp->packets) >= MAX_QUEUED_SKBS) {
 		shca_count(&qp->dev->net, SHCA_RX_OVERRUN, 1);
