@@ -65,8 +65,9 @@ int shca_key_withdraw(struct shca_dev *dev, struct shca_key_entry *entry)
 	return 0;
 }
 
-struct shca_key *shca_host_key_find(struct shca_port *port, u32 index)
+struct shca_key *shca_host_key_find(struct shca_port *port, u32 value)
 {
+	u32 index = shca_key_index(value);
 	struct shca_key_entry *entry;
 
 	entry = rhashtable_lookup(&shca_port_dev(port)->keys, &index, table_params);

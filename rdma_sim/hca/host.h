@@ -43,8 +43,8 @@ u8 *shca_host_packet_begin(struct shca_qp *qp, const struct shca_path *path, u32
 			   u32 size);
 void shca_host_packet_commit(struct shca_qp *qp);
 
-/* The key with this index, or NULL. Its memory lasts until the engine returns. */
-struct shca_key *shca_host_key_find(struct shca_port *port, u32 index);
+/* The key with the index in @value, or NULL. Its memory lasts until the engine returns. */
+struct shca_key *shca_host_key_find(struct shca_port *port, u32 value);
 /*
  * Keys are shared between QPs. At most one window is held, and then one region, or two if neither
  * is held exclusively. Those two may be the same, so a waiting writer must not stop a reader.

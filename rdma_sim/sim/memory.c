@@ -97,9 +97,9 @@ bool sim_keys_are_held(void)
 	return held_window.key || held_regions[0].key;
 }
 
-struct shca_key *shca_host_key_find(struct shca_port *port, u32 index)
+struct shca_key *shca_host_key_find(struct shca_port *port, u32 value)
 {
-	struct sim_key *key = sim_key_find(sim_adapter_of(port), index << 8);
+	struct sim_key *key = sim_key_find(sim_adapter_of(port), value);
 
 	return key ? &key->key : NULL;
 }

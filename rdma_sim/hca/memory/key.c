@@ -20,7 +20,7 @@ static bool may_grant(u32 own_access, u32 access)
 
 static struct shca_key *find(struct shca_qp *qp, u32 value)
 {
-	return shca_host_key_find(qp->port, shca_key_index(value));
+	return shca_host_key_find(qp->port, value);
 }
 
 static void set_variant(struct shca_key *key, u8 variant)
