@@ -41,4 +41,16 @@ static inline u64 take_number(struct input *input)
 	return first < 0xf0 ? (first - 0xa0) * 64ULL : take(input, first < 0xf8 ? 4 : 8);
 }
 
+/* Overwrites a few of the bytes. */
+static inline void take_edits(struct input *input, void *bytes, u32 size)
+{
+	u32 edits = take(input, 1) % 8;
+
+	while (edits--) {
+		u32 offset = take(input, size > 256 ? 2 : 1) % size;
+
+		((u8 *)bytes)[offset] = take(input, 1);
+	}
+}
+
 #endif

@@ -93,14 +93,3 @@ void subnet_fixture_deliver(struct sim_station *station, u8 kind, u8 jack, const
 		answers += messages[type];
 	sim_check(answers <= MAX_ANSWERS);
 }
-
-void take_edits(struct input *input, void *bytes, u32 size)
-{
-	u32 edits = take(input, 1) % 8;
-
-	while (edits--) {
-		u32 offset = take(input, size > 256 ? 2 : 1) % size;
-
-		((u8 *)bytes)[offset] = take(input, 1);
-	}
-}

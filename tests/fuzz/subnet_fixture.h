@@ -13,7 +13,5 @@ struct sim_segment *subnet_fixture_start(bool cabled);
 /* Hands a station a frame, at the end of its allocation, and lets any answers arrive. */
 void subnet_fixture_deliver(struct sim_station *station, u8 kind, u8 jack, const u8 *frame,
 			    u32 size);
-/* Overwrites a few of the bytes. */
-void take_edits(struct input *input, void *bytes, u32 size);
 
 #endif

@@ -7,7 +7,7 @@ import pytest
 
 from harness import BUILD, CHECKOUT
 
-TARGETS = sorted(path.stem for path in (CHECKOUT / "tests/fuzz").glob("fuzz_*.c"))
+TARGETS = sorted(path.stem for path in CHECKOUT.glob("tests/*/fuzz_*.c"))
 
 
 def fuzz(target, limit):

@@ -73,7 +73,7 @@ static void *spin(void *unused)
 	return unused;
 }
 
-static void abort_after_failed_deregistration(struct victim *v)
+static void abort_holding_a_lock(struct victim *v, bool deregister)
 {
 	pthread_t poster, spinner;
 	int enough;
@@ -84,13 +84,25 @@ static void abort_after_failed_deregistration(struct victim *v)
 	assert_ok(pthread_create(&poster, NULL, keep_posting, v));
 	assert_ok(pthread_create(&spinner, NULL, spin, NULL));
 
-	assert_int_not_equal(ibv_dereg_mr(v->loan), 0);
+	if (deregister)
+		assert_int_not_equal(ibv_dereg_mr(v->loan), 0);
 	/* The survivor's rounds show that the region still works. */
 	enough = v->board->survivor_rounds + ROUNDS;
 	while (v->board->survivor_rounds < enough)
 		usleep(1000);
 	v->board->dying = true;
 	abort();
+}
+
+static void abort_after_failed_deregistration(struct victim *v)
+{
+	abort_holding_a_lock(v, true);
+}
+
+/* For a driver whose deregistrations never fail */
+static void abort_for_no_reason(struct victim *v)
+{
+	abort_holding_a_lock(v, false);
 }
 
 static void abort_with_a_window_bound(struct victim *v)
@@ -108,6 +120,7 @@ static const struct death {
 	{ "killed", be_killed, SIGKILL },
 	{ "child_holds_the_file", leave_an_heir, SIGKILL },
 	{ "memory_unmapped", unmap_first, SIGSEGV },
+	{ "lock_held", abort_for_no_reason, SIGABRT },
 	{ "window_bound", abort_with_a_window_bound, SIGABRT },
 	/* The caller has arranged for ibv_dereg_mr() to fail on the first end. */
 	{ "deregistration_fails", abort_after_failed_deregistration, SIGABRT },
