@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from softhca import Error, host
 from softhca.lab import providers
-from softhca.vm import console, kernel, modules, qemu
+from softhca.vm import console, hca, kernel, modules, qemu, vfio
 from softhca.vm.guest import Guest
 from softhca.vm.target import Process
 
@@ -36,6 +36,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
                         help="seconds that COMMAND may take (default: %(default)s)")
     parser.add_argument("--no-module", action="store_true",
                         help="do not build softhca.ko; offer only the kernel's own modules")
+    parser.add_argument("--hca", action="append", type=_card, default=[], metavar="CARD",
+                        help="add a card for `modprobe ib_mthca`: a model "
+                             f"({', '.join(hca.CARDS)}), or the PCI address of a real one that "
+                             "is bound to vfio-pci; may repeat")
     parser.add_argument("--provider", choices=providers.NAMES,
                         help="the libibverbs provider for softhca's devices (default: "
                              f"{providers.DEFAULT}, or stock with --no-module)")
@@ -44,12 +48,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    cards = [card for card in options.hca if card in hca.CARDS]
+    passthrough = [card for card in options.hca if card not in hca.CARDS]
+    if len(cards) > hca.MOST_CARDS:
+        raise Error(f"a guest can have at most {hca.MOST_CARDS} models")
+    for address in passthrough:
+        vfio.check(address, options.memory)
     chosen = kernel.get(options.kernel)
     extra = [] if options.no_module else [modules.build(modules.SOFTHCA, chosen)]
     provider = options.provider or ("stock" if options.no_module else providers.DEFAULT)
     environment = providers.environment(provider, host.environment())
     machine = qemu.Machine(chosen, extra, cpus=options.cpus, memory_mib=options.memory,
-                           append=options.append)
+                           append=options.append, cards=cards, passthrough=passthrough)
     with Guest(machine) as guest:
         stdout, stderr = _Stream(sys.stdout.fileno()), _Stream(sys.stderr.fileno())
         process = guest.spawn(options.command, environment, stdout.write, stderr.write)
@@ -104,6 +114,13 @@ class _Command(argparse.Action):
         namespace.command = values[1:] if values[:1] == ["--"] else values
         if not namespace.command:
             parser.error("a command is required")
+
+
+def _card(text: str) -> str:
+    if card := text.lower() if text.lower() in hca.CARDS else vfio.address(text):
+        return card
+    raise argparse.ArgumentTypeError(
+        f"{text!r} is not {', '.join(hca.CARDS)} or a PCI address such as 0000:03:00.0")
 
 
 def _positive(text: str) -> int:

@@ -51,6 +51,10 @@ class BaseLab(ABC):
                                   if kind not in ("ifname", "ifindex")}
                 for entry in self.root.json("rdma", "resource")}
 
+    def pins_lost_by_driver(self) -> int:
+        """Pages that stay pinned through a known fault of a stock driver."""
+        return 0
+
     def quiesce(self) -> None:
         """Kill every command, and check that the devices hold only what they were born with."""
         for job in [job for job in self.root.jobs if job.status is None]:

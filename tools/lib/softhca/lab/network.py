@@ -179,11 +179,14 @@ class Lab(BaseLab):
 
     def clear(self) -> None:
         """Remove every RDMA device, virtual interface and namespace, whoever made it."""
-        for daemon in [job for job in self._daemons if job.status is None]:
-            daemon.stop()
-        self._daemons.clear()
+        self._stop_daemons()
         self.root.sh(_REMOVE_EVERYTHING)
         if self._undo:
             self.root.ip(*self._undo)
         self._undo.clear()
         self._idle_resources.clear()
+
+    def _stop_daemons(self) -> None:
+        for daemon in [job for job in self._daemons if job.status is None]:
+            daemon.stop()
+        self._daemons.clear()

@@ -10,6 +10,7 @@ from typing import Any, Generic, TypeVar
 from softhca import Error
 from softhca.lab import leaks
 from softhca.lab.base import BaseLab
+from softhca.lab.cards import CardLab
 from softhca.lab.network import Lab
 from softhca.vm import console, kernel, modules, qemu
 from softhca.vm.guest import Guest
@@ -61,6 +62,7 @@ class Rig(Generic[AnyLab]):
 
     def _check_pages(self, keep_devices: bool) -> None:
         allowed = self._idle_pages.copy()
+        allowed["pinned pages"] += self.lab.pins_lost_by_driver()
         if keep_devices:
             # A device's own QPs have rings.
             allowed["ring pages"] = sys.maxsize
@@ -78,7 +80,7 @@ class GuestRig(Rig[Lab]):
 
     def __init__(self, machine: qemu.Machine, driver: str) -> None:
         def make_lab() -> Lab:
-            lab = Lab(guest, driver)
+            lab = (CardLab if machine.cards else Lab)(guest, driver)
             if driver == "softhca":
                 lab.root.run("modprobe", "softhca")
             return lab
@@ -131,15 +133,17 @@ class Guests:
         self.kernel = kernel.get(kernel_name)
         self.driver = driver
         self._directory = directory
-        # KASAN does the work of slub_debug on the debug kernel.
-        caches = "" if checked_slabs == "*" else f",{checked_slabs}"
-        self._checks = "" if kernel_name == "debug" else f"slub_debug=FZPU{caches}"
+        self._caches = "" if checked_slabs == "*" else f",{checked_slabs}"
         own = [modules.SOFTHCA] if driver == "softhca" else []
         self._modules = [modules.build(recipe, self.kernel) for recipe in (*recipes, *own)]
 
     def boot(self, memory_mib: int = 3072, append: str = "", **settings: Any) -> GuestRig:
+        # ib_mthca needs new objects to be zeroed, and poisoned ones are not.
+        flags = "FZU" if settings.get("cards") else "FZPU"
+        # KASAN does the work of slub_debug on the debug kernel.
+        checks = "" if self.kernel.name == "debug" else f"slub_debug={flags}{self._caches}"
         machine = qemu.Machine(self.kernel, self._modules, self._directory, memory_mib=memory_mib,
-                               append=f"{self._checks} {append}", **settings)
+                               append=f"{checks} {append}", **settings)
         return GuestRig(machine, self.driver)
 
 

@@ -6,10 +6,11 @@ import subprocess
 import tempfile
 import time
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from softhca import Error
-from softhca.vm import console, initramfs, protocol, qemu
+from softhca.vm import console, hca, initramfs, protocol, qemu
 from softhca.vm.target import Target, TargetDied
 
 BOOT_TIMEOUT = 300.0
@@ -22,6 +23,7 @@ class Guest(Target):
 
     def __init__(self, machine: qemu.Machine, boot_timeout: float = BOOT_TIMEOUT) -> None:
         self.machine = machine
+        self.models: list[hca.Model] = []
         super().__init__(machine.kernel.name, machine.directory, _ENVIRONMENT, boot_timeout)
 
     def kernel_log(self, timeout: float = 30) -> list[str]:
@@ -54,18 +56,24 @@ class Guest(Target):
         initramfs.write(files / "initramfs", machine.kernel, machine.modules, machine.directory)
         self._console = console.Console(files / "console")
         self._qemu_log = files / "qemu"
-        with self._qemu_log.open("w") as log:
+        with self._qemu_log.open("w") as log, ExitStack() as ends:
+            if machine.cards:
+                near, far = map(ends.enter_context, socket.socketpair())
+                self.models = hca.start(machine.cards, files, far, resources)
+                machine = replace(machine, cables=[*machine.cables, qemu.Cable(near, hca.NIC_MAC)])
             emulator = subprocess.Popen(
-                qemu.command(machine, files / "initramfs", files / "console", agent),
+                qemu.command(machine, files / "initramfs", files / "console", agent, self.models),
                 pass_fds=[agent.fileno(), *(cable.end.fileno() for cable in machine.cables)],
                 stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True)
         resources.callback(emulator.wait)
         resources.callback(emulator.kill)
+        for model in self.models:
+            model.watch(emulator.kill)
 
     def _explain(self, predicate: str) -> str:
         parts = [f"the guest {predicate}"]
         with suppress(FileNotFoundError):
             lines = self._console.lines()
-            parts += [self._qemu_log.read_text().strip(),
+            parts += [*(model.obituary() for model in self.models), self._qemu_log.read_text().strip(),
                       console.report(lines) or "\n".join(lines[-30:])]
         return "\n".join(filter(None, parts))

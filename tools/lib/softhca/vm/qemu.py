@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from softhca import host
+from softhca.vm import hca
 from softhca.vm.kernel import Kernel
 from softhca.vm.modules import Module
 
@@ -38,6 +39,9 @@ class Machine:
     memory_mib: int = 2048
     append: str = ""
     cables: Sequence[Cable] = ()
+    # The names of InfiniHost models, and the PCI addresses of this machine's own cards
+    cards: Sequence[str] = ()
+    passthrough: Sequence[str] = ()
 
 
 def has_kvm() -> bool:
@@ -46,14 +50,19 @@ def has_kvm() -> bool:
             and re.search(r"\b(vmx|svm)\b", Path("/proc/cpuinfo").read_text()) is not None)
 
 
-def command(machine: Machine, initramfs: Path, console: Path, agent: socket.socket) -> list[str]:
+def command(machine: Machine, initramfs: Path, console: Path, agent: socket.socket,
+            models: Sequence[hca.Model]) -> list[str]:
+    installed = host.require("qemu-system-x86_64", "qemu-system-x86")
     # Five-level paging only lengthens each emulated page walk. Translated code is found by its
     # virtual address, so with random addresses every new process would have libc translated anew.
     accelerator, cpu, tuning = (("kvm", "host", "") if has_kvm()
                                 else ("tcg", "max,la57=off", f"norandmaps {_known_clock()}"))
+    if machine.cards or machine.passthrough:
+        # ib_mthca oopses without this, which is the default only in Debian's own kernels.
+        tuning += " init_on_alloc=1"
     argv = [
         host.require("setpriv", "util-linux"), "--pdeathsig", "KILL",
-        host.require("qemu-system-x86_64", "qemu-system-x86"),
+        *(hca.emulator(installed) if models else [installed]),
         "-nodefaults", "-no-user-config", "-no-reboot", "-display", "none",
         "-accel", accelerator, "-cpu", cpu,
         "-smp", str(machine.cpus), "-m", str(machine.memory_mib),
@@ -69,6 +78,14 @@ def command(machine: Machine, initramfs: Path, console: Path, agent: socket.sock
     for number, cable in enumerate(machine.cables):
         argv += ["-netdev", f"socket,id=cable{number},fd={cable.end.fileno()}",
                  "-device", f"virtio-net-pci,netdev=cable{number},mac={cable.mac},romfile="]
+    if models:
+        # A model reaches the guest's memory by mapping it.
+        argv += ["-object", f"memory-backend-memfd,id=memory,size={machine.memory_mib}M,share=on",
+                 "-machine", "memory-backend=memory"]
+    for model in models:
+        argv += model.qemu_arguments()
+    for address in machine.passthrough:
+        argv += ["-device", f"vfio-pci,host={address}"]
     return argv
 
 
