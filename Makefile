@@ -41,7 +41,7 @@ TIDY_CHECKS := $(addprefix tidy/,$(sort $(USER_C_SOURCES)))
 .PHONY: lint-format lint-kernel lint-python lint-shell $(TIDY_CHECKS)
 
 help: ## List these targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 11
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 20
 
 demo: ## Run rping, a short benchmark and an InfiniBand subnet in a guest
 	@tools/install-packages $(DEMO_PACKAGES)

@@ -9,6 +9,7 @@
  * a hold that gathers too little puts the next one off for sixteen times as long.
  */
 #include "kmod/abi.h"
+#include "kmod/balance.h"
 #include "kmod/qp.h"
 
 #define SMALL_BYTES    SZ_8K
@@ -19,26 +20,8 @@
 #define HOLD_COSTS     4
 #define MAX_COST_NS    (250U * NSEC_PER_USEC)
 
-/* Doorbells on one CPU that each came hastily after another QP's. These are only hints. */
-struct crowd {
-	const void *qp;
-	u32 served;
-	u32 size;
-};
-
-static DEFINE_PER_CPU(struct crowd, crowds);
-
-/* Requests spread over many QPs cannot share a bundle, but a second CPU can take their far end. */
-static void notice_crowd(const struct shca_kqp *qp, u32 now)
-{
-	struct crowd *crowd = this_cpu_ptr(&crowds);
-
-	if (crowd->qp == qp || now - crowd->served > READ_ONCE(qp->doorbell.cost))
-		crowd->size = 0;
-	else if (++crowd->size >= LEAST_PATIENCE)
-		shca_schedule_crowded();
-	crowd->qp = qp;
-}
+/* When this CPU's last doorbell, of any QP, was served */
+static DEFINE_PER_CPU(u32, last_served);
 
 static void set_holding(struct shca_kqp *qp, bool holding)
 {
@@ -139,7 +122,8 @@ int shca_doorbell_ring(struct shca_kqp *qp)
 	spin_lock_bh(&qp->post_lock);
 	if (!bell->holding) {
 		start = ktime_get_ns();
-		notice_crowd(qp, start);
+		shca_balance_note_doorbell(qp, start - this_cpu_read(last_served) <=
+						       READ_ONCE(bell->cost));
 		if (state == SHCA_QPS_RTS)
 			consider_hold(qp, start);
 	}
@@ -153,7 +137,7 @@ int shca_doorbell_ring(struct shca_kqp *qp)
 	cost = READ_ONCE(bell->cost);
 	WRITE_ONCE(bell->cost, cost - cost / 4 + min_t(u32, end - start, MAX_COST_NS) / 4);
 	WRITE_ONCE(bell->served, end);
-	this_cpu_write(crowds.served, end);
+	this_cpu_write(last_served, end);
 	return 0;
 }
 

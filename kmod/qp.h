@@ -119,8 +119,6 @@ void shca_qp_acquire(struct shca_kqp *qp);
 void shca_qp_release(struct shca_kqp *qp);
 /* Becomes the owner for good, and stops the timers. */
 void shca_qp_retire(struct shca_kqp *qp);
-/* This CPU is busy posting to many QPs, so others should receive. Needs bottom halves off. */
-void shca_schedule_crowded(void);
 void shca_schedule_init(void);
 void shca_schedule_exit(void);
 

@@ -7,29 +7,21 @@
  * for a QP. Each CPU serves one QP at a time, with bottom halves off and under RCU: a QP that
  * is kicked from within another joins the CPU's list. Work beyond a budget goes on in a tasklet,
  * which lets the network stack run in between and moves to ksoftirqd under load.
- *
- * Work stays on the CPU where it arises, unless that CPU is busy with another QP's bulk transfer.
- * So both ends of a veth pair, or many QPs behind one interrupt, get a CPU each.
  */
 #include <linux/interrupt.h>
-#include <linux/sched/isolation.h>
 
+#include "kmod/balance.h"
 #include "kmod/outbox.h"
 #include "kmod/qp.h"
 #include "netdev/receive.h"
 
 #define TURNS		8 /* before a CPU does something else */
 #define MAX_QUEUED_SKBS 1024
-#define BULK_PACKETS	8 /* outweigh the interrupt that moves a QP to another CPU */
 
 struct runner {
 	/* With bottom halves off, on this CPU */
 	bool running;
 	struct list_head ready;
-	/* Its last heavy turn. The QP may be gone. */
-	const void *bulk_qp;
-	unsigned long bulk_time;
-	unsigned long crowd_time;
 
 	struct llist_head deferred;
 	struct list_head backlog; /* the tasklet's own */
@@ -88,40 +80,6 @@ static bool defer_to(struct shca_kqp *qp, int cpu)
 	return online;
 }
 
-static bool is_recent(unsigned long time)
-{
-	return jiffies - time <= 1;
-}
-
-/* Another CPU of this node that may be disturbed, and is without bulk work if any is. */
-static int choose_other_cpu(int own)
-{
-	int cpu, chosen = own;
-
-	for_each_cpu_wrap(cpu, cpumask_of_node(cpu_to_node(own)), own)
-	{
-		if (cpu == own || !housekeeping_cpu(cpu, HK_TYPE_DOMAIN))
-			continue;
-		if (!is_recent(READ_ONCE(per_cpu_ptr(&runners, cpu)->bulk_time)))
-			return cpu;
-		if (chosen == own)
-			chosen = cpu;
-	}
-	return chosen;
-}
-
-/* Only RC moves: nothing would keep an unreliable sender from outrunning its receiver. */
-static int choose_cpu(const struct runner *runner, const struct shca_kqp *qp, bool heavy)
-{
-	bool settled = is_recent(qp->bulk_time);
-	int own = smp_processor_id();
-
-	if (!(heavy || settled) || qp->hca.service != SHCA_RC || runner->bulk_qp == qp ||
-	    !is_recent(runner->bulk_time))
-		return own;
-	return settled && qp->bulk_cpu != own ? qp->bulk_cpu : choose_other_cpu(own);
-}
-
 static void let_go(struct runner *runner, struct shca_kqp *qp)
 {
 	if (atomic_cmpxchg(&qp->flags, SHCA_QP_OWNED, 0) != SHCA_QP_OWNED)
@@ -134,13 +92,7 @@ static void take_turn(struct runner *runner, struct shca_kqp *qp)
 	u32 flags = atomic_fetch_and(SHCA_QP_OWNED, &qp->flags);
 	struct shca_turn turn = shca_qp_serve(qp, flags);
 
-	if (turn.wire_packets >= BULK_PACKETS) {
-		qp->bulk_cpu = smp_processor_id();
-		qp->bulk_time = jiffies;
-		runner->bulk_qp = qp;
-		WRITE_ONCE(runner->bulk_time, qp->bulk_time);
-	}
-
+	shca_balance_note_turn(qp, turn.wire_packets);
 	if (flags & SHCA_QP_WANTED)
 		complete(&qp->handover);
 	else if (turn.again)
@@ -148,15 +100,6 @@ static void take_turn(struct runner *runner, struct shca_kqp *qp)
 	else
 		let_go(runner, qp);
 	shca_outbox_finish();
-}
-
-void shca_schedule_crowded(void)
-{
-	struct runner *runner = this_cpu_ptr(&runners);
-
-	runner->crowd_time = jiffies;
-	runner->bulk_qp = NULL;
-	WRITE_ONCE(runner->bulk_time, runner->crowd_time);
 }
 
 bool shca_qp_borrow(struct shca_kqp *qp)
@@ -218,9 +161,9 @@ static bool become_owner(struct shca_kqp *qp, u32 flags)
 }
 
 /* Like run(), but perhaps on another CPU. */
-static void dispatch(struct shca_kqp *qp, bool heavy)
+static void dispatch(struct shca_kqp *qp, u32 wire_packets)
 {
-	int cpu = choose_cpu(this_cpu_ptr(&runners), qp, heavy);
+	int cpu = shca_balance_choose(qp, wire_packets);
 
 	if (cpu == smp_processor_id() || !defer_to(qp, cpu))
 		run(qp);
@@ -230,7 +173,7 @@ void shca_qp_kick(struct shca_kqp *qp, enum shca_qp_flag event)
 {
 	local_bh_disable();
 	if (become_owner(qp, event))
-		dispatch(qp, false);
+		dispatch(qp, 0);
 	local_bh_enable();
 }
 
@@ -243,8 +186,7 @@ void shca_qp_kick_later(struct shca_kqp *qp, enum shca_qp_flag event)
 void shca_qp_enqueue(struct shca_kqp *qp, struct sk_buff *skb)
 {
 	const struct shca_rx_cb *cb = shca_rx_cb(skb);
-	bool heavy = cb->way == SHCA_WIRE && (shca_rx_datagrams(cb) >= BULK_PACKETS ||
-					      is_recent(__this_cpu_read(runners.crowd_time)));
+	u32 wire_packets = cb->way == SHCA_WIRE ? shca_rx_datagrams(cb) : 0;
 
 	if (skb_queue_len_lockless(&qp->packets) >= MAX_QUEUED_SKBS) {
 		shca_count(&qp->dev->net, SHCA_RX_OVERRUN, 1);
@@ -255,7 +197,7 @@ void shca_qp_enqueue(struct shca_kqp *qp, struct sk_buff *skb)
 	__skb_queue_tail(&qp->packets, skb);
 	spin_unlock(&qp->packets.lock);
 	if (become_owner(qp, SHCA_QP_WORK))
-		dispatch(qp, heavy);
+		dispatch(qp, wire_packets);
 }
 
 void shca_deliver(struct shca_netport *port, u32 qpn, struct sk_buff *skb)

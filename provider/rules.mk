@@ -25,7 +25,7 @@ $(addprefix tidy/,$(PROVIDER_SOURCES)): | $(RDMA_CORE_HEADERS)
 
 .PHONY: provider install-provider uninstall-provider
 
-provider: $(PROVIDER)
+provider: $(PROVIDER) ## Build the libibverbs provider
 	@:
 
 build/rdma-core-headers:
@@ -38,10 +38,10 @@ $(PROVIDER): $(wildcard provider/*.[ch]) provider/rules.mk kmod/abi.h $(VERBS_H)
 	@$(CC) $(PROVIDER_CPPFLAGS) $(CPPFLAGS) $(PROVIDER_CFLAGS) $(CFLAGS) -shared -Wl,-z,defs \
 		$(LDFLAGS) -o $@ $(PROVIDER_SOURCES) -libverbs
 
-install-provider: $(PROVIDER)
+install-provider: $(PROVIDER) ## Install it, ahead of librxe
 	install -D -m 644 -t "$(DESTDIR)$(PROVIDER_DIR)" $(PROVIDER)
 	provider/register.sh add "$(DESTDIR)$(VERBS_CONFIG_DIR)"
 
-uninstall-provider:
+uninstall-provider: ## Remove it
 	provider/register.sh remove "$(DESTDIR)$(VERBS_CONFIG_DIR)"
 	rm -f "$(DESTDIR)$(PROVIDER_DIR)/$(notdir $(PROVIDER))"
