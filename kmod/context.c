@@ -10,11 +10,6 @@ struct shca_pd {
 	struct ib_pd ibpd;
 };
 
-static struct shca_context *to_shca_context(struct ib_ucontext *ibcontext)
-{
-	return container_of(ibcontext, struct shca_context, ibcontext);
-}
-
 static int shca_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata)
 {
 	struct shca_context *context = to_shca_context(ibcontext);
@@ -43,6 +38,12 @@ static void shca_disassociate_ucontext(struct ib_ucontext *ibcontext)
 {
 }
 
+/* A process that imports the context needs nothing but what the core tells it. */
+static int shca_query_ucontext(struct ib_ucontext *ibcontext, struct uverbs_attr_bundle *attrs)
+{
+	return 0;
+}
+
 static int shca_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vma)
 {
 	return shca_ring_mmap(to_shca_context(ibcontext), vma);
@@ -67,6 +68,7 @@ const struct ib_device_ops shca_context_ops = {
 	.alloc_ucontext = shca_alloc_ucontext,
 	.dealloc_ucontext = shca_dealloc_ucontext,
 	.disassociate_ucontext = shca_disassociate_ucontext,
+	.query_ucontext = shca_query_ucontext,
 	.mmap = shca_mmap,
 	.alloc_pd = shca_alloc_pd,
 	.dealloc_pd = shca_dealloc_pd,

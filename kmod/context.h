@@ -11,6 +11,11 @@ struct shca_context {
 	struct xarray rings;	  /* by page offset for mmap() */
 };
 
+static inline struct shca_context *to_shca_context(struct ib_ucontext *ibcontext)
+{
+	return container_of(ibcontext, struct shca_context, ibcontext);
+}
+
 static inline struct shca_context *shca_udata_context(struct ib_udata *udata)
 {
 	return udata ? rdma_udata_to_drv_context(udata, struct shca_context, ibcontext) : NULL;

@@ -4,6 +4,7 @@
 
 #include <linux/interrupt.h>
 
+#include "kmod/abi.h"
 #include "kmod/device.h"
 #include "kmod/event.h"
 #include "kmod/fault.h"
@@ -21,6 +22,7 @@ struct shca_cq {
 	struct shca_ring *ring; /* of ib_uverbs_wc for a process, or else of ib_wc */
 	u32 armed;		/* IB_CQ_SOLICITED, IB_CQ_NEXT_COMP or both */
 	bool overflowed;
+	bool timestamps;
 	struct tasklet_struct interrupt;
 	struct shca_events events;
 };
@@ -45,6 +47,11 @@ static u8 user_sl(const struct ib_wc *wc)
 		return wc->sl;
 	return wc->network_hdr_type == RDMA_NETWORK_IPV4 ? USER_WC_SL_IPV4 : USER_WC_SL_IPV6;
 }
+
+struct user_entry {
+	struct ib_uverbs_wc wc;
+	struct shca_timestamps times;
+};
 
 static void store_for_user(struct ib_uverbs_wc *out, const struct ib_wc *wc)
 {
@@ -101,6 +108,9 @@ bool shca_cq_add(struct ib_cq *ibcq, const struct ib_wc *wc, bool solicited)
 		store_for_user(shca_ring_slot(ring, ring->index), wc);
 	else
 		*(struct ib_wc *)shca_ring_slot(ring, ring->index) = *wc;
+	if (cq->timestamps)
+		((struct user_entry *)shca_ring_slot(ring, ring->index))->times =
+			(struct shca_timestamps){ ktime_get_raw_ns(), ktime_get_real_ns() };
 	shca_ring_set_producer(ring, ++ring->index);
 	notify = (cq->armed & IB_CQ_NEXT_COMP) || (cq->armed && (solicited || wc->status));
 	if (notify)
@@ -179,7 +189,7 @@ static struct shca_ring *create_ring(int entries, struct ib_udata *udata)
 	if (entries < 1 || entries > SHCA_MAX_CQE)
 		return ERR_PTR(-EINVAL);
 	ring = shca_ring_create(shca_udata_context(udata), entries,
-				udata ? sizeof(struct ib_uverbs_wc) : sizeof(struct ib_wc));
+				udata ? sizeof(struct user_entry) : sizeof(struct ib_wc));
 	if (IS_ERR(ring))
 		return ring;
 
@@ -198,7 +208,8 @@ static int shca_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr
 	const struct ib_event event = { .device = ibcq->device, .element.cq = ibcq };
 	struct shca_cq *cq = to_shca_cq(ibcq);
 
-	if (attr->flags)
+	cq->timestamps = attr->flags == IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION && data;
+	if (attr->flags && !cq->timestamps)
 		return -EOPNOTSUPP;
 	if (shca_fault_fails(ibcq->device, SHCA_FAULT_CREATE_CQ) ||
 	    !shca_object_charge(ibcq->device, SHCA_OBJECT_CQ))
@@ -212,7 +223,7 @@ static int shca_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr
 	ibcq->cqe = cq->ring->mask;
 	spin_lock_init(&cq->lock);
 	tasklet_setup(&cq->interrupt, call_handler);
-	shca_events_setup(&cq->events, &event, ibcq->event_handler, &ibcq->cq_context);
+	shca_events_setup(&cq->events, &event, &ibcq->event_handler, &ibcq->cq_context);
 	return 0;
 }
 

@@ -22,6 +22,7 @@
 #define SHCA_MAX_WR		(SZ_1M - 1)
 #define SHCA_MAX_CQE		(SZ_4M - 1)
 #define SHCA_MAX_FAST_REG_PAGES 8192
+#define SHCA_MAX_DM_BYTES	SZ_4M /* in one allocation */
 #define SHCA_MAX_GROUPS		8192
 #define SHCA_MAX_GROUP_QPS	256
 
@@ -31,6 +32,8 @@ enum shca_object {
 	SHCA_OBJECT_SRQ,
 	SHCA_OBJECT_MR,
 	SHCA_OBJECT_MW,
+	SHCA_OBJECT_XRCD,
+	SHCA_OBJECT_DM,
 	SHCA_OBJECT_KINDS,
 };
 
@@ -63,6 +66,8 @@ struct shca_dev {
 	struct rw_semaphore qps_rwsem; /* held for writing, it keeps every QP alive */
 	u32 next_qpn;
 	u32 next_path;
+	struct xarray xrc_srqs; /* its readers take its lock */
+	u32 next_srqn;
 	atomic_t objects[SHCA_OBJECT_KINDS];
 
 	/* RoCE only */
@@ -119,8 +124,9 @@ static inline void shca_object_uncharge(struct ib_device *ibdev, enum shca_objec
 }
 
 /* Each verbs object's file has its share of the device's operations. */
-extern const struct ib_device_ops shca_ah_ops, shca_context_ops, shca_cq_ops, shca_mr_ops,
-	shca_multicast_ops, shca_post_ops, shca_qp_ops, shca_query_ops, shca_srq_ops;
+extern const struct ib_device_ops shca_ah_ops, shca_context_ops, shca_cq_ops, shca_dm_ops,
+	shca_dmabuf_ops, shca_mr_ops, shca_multicast_ops, shca_mw_ops, shca_odp_ops, shca_post_ops,
+	shca_qp_ops, shca_query_ops, shca_srq_ops, shca_xrcd_ops;
 
 /* link.c */
 int shca_link_init(void);

@@ -12,12 +12,12 @@ static void deliver(struct work_struct *work)
 		struct ib_event event = events->event;
 
 		event.event = type;
-		events->handler(&event, *events->context);
+		(*events->handler)(&event, *events->context);
 	}
 }
 
 void shca_events_setup(struct shca_events *events, const struct ib_event *event,
-		       void (*handler)(struct ib_event *event, void *context), void **context)
+		       shca_event_handler *handler, void **context)
 {
 	INIT_WORK(&events->work, deliver);
 	events->event = *event;
@@ -27,7 +27,7 @@ void shca_events_setup(struct shca_events *events, const struct ib_event *event,
 
 void shca_events_raise(struct shca_events *events, enum ib_event_type type)
 {
-	if (events->handler && !test_and_set_bit(type, &events->pending))
+	if (*events->handler && !test_and_set_bit(type, &events->pending))
 		queue_work(event_queue, &events->work);
 }
 

@@ -8,16 +8,19 @@
 
 #include <rdma/ib_verbs.h>
 
+typedef void (*shca_event_handler)(struct ib_event *event, void *context);
+
 struct shca_events {
 	struct work_struct work;
 	unsigned long pending; /* a bit for each ib_event_type */
 	struct ib_event event;
-	void (*handler)(struct ib_event *event, void *context);
+	/* Where the core keeps these. It changes an XRC receiver's after creating it. */
+	shca_event_handler *handler;
 	void **context;
 };
 
 void shca_events_setup(struct shca_events *events, const struct ib_event *event,
-		       void (*handler)(struct ib_event *event, void *context), void **context);
+		       shca_event_handler *handler, void **context);
 void shca_events_raise(struct shca_events *events, enum ib_event_type type);
 
 /* Nothing may raise another afterwards. */

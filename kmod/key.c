@@ -26,16 +26,23 @@ int shca_keys_init(struct shca_dev *dev)
 	return rhashtable_init(&dev->keys, &table_params);
 }
 
-int shca_key_publish(struct shca_dev *dev, struct shca_key_entry *entry)
+void shca_key_setup(struct shca_key_entry *entry, enum shca_key_type type, const struct ib_pd *pd)
 {
 	static struct lock_class_key window_class;
+
+	entry->key.type = type;
+	entry->key.pd = pd;
+	rwlock_init(&entry->lock);
+	if (shca_key_is_window(&entry->key))
+		lockdep_set_class(&entry->lock, &window_class);
+}
+
+int shca_key_publish(struct shca_dev *dev, struct shca_key_entry *entry)
+{
 	int err;
 
 	if (!shca_object_charge(&dev->ibdev, kind_of(entry)))
 		return -ENOMEM;
-	rwlock_init(&entry->lock);
-	if (shca_key_is_window(&entry->key))
-		lockdep_set_class(&entry->lock, &window_class);
 
 	/* At most an eighth of the indices are ever in use. Zero is left for programs' mistakes. */
 	do {

@@ -17,14 +17,12 @@ struct shca_key_entry {
 	struct rhash_head node;
 };
 
+void shca_key_setup(struct shca_key_entry *entry, enum shca_key_type type, const struct ib_pd *pd);
 /* Gives @entry an unpredictable value. The caller has set the rest of entry->key. */
 int shca_key_publish(struct shca_dev *dev, struct shca_key_entry *entry);
 /* Fails with -EBUSY, changing nothing, while a window is bound to the key. */
 int shca_key_withdraw(struct shca_dev *dev, struct shca_key_entry *entry);
 
 int shca_keys_init(struct shca_dev *dev);
-
-/* mr.c */
-int shca_mr_prepare(struct ib_mr *ibmr);
 
 #endif

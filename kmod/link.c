@@ -108,9 +108,10 @@ static void describe(struct shca_dev *dev, const struct shca_link_type *link,
 	static const struct ib_device_ops *const parts[] = {
 		&shca_device_ops, &shca_ah_ops,	       &shca_context_ops,  &shca_cq_ops,
 		&shca_mr_ops,	  &shca_multicast_ops, &shca_post_ops,	   &shca_qp_ops,
-		&shca_query_ops,  &shca_srq_ops,       &shca_settings_ops,
+		&shca_query_ops,  &shca_srq_ops,       &shca_settings_ops, &shca_dm_ops,
+		&shca_dmabuf_ops, &shca_mw_ops,	       &shca_odp_ops,	   &shca_xrcd_ops,
 	};
-	static struct lock_class_key paths_class;
+	static struct lock_class_key paths_class, srqs_class;
 	struct ib_device *ibdev = &dev->ibdev;
 	int i;
 
@@ -127,8 +128,10 @@ static void describe(struct shca_dev *dev, const struct shca_link_type *link,
 
 	xa_init_flags(&dev->qps, XA_FLAGS_ALLOC);
 	xa_init_flags(&dev->paths, XA_FLAGS_ALLOC1 | XA_FLAGS_LOCK_IRQ);
-	/* All xarrays of one file share a lock class, but only this one is used in interrupts. */
+	/* All xarrays of one file share a lock class, but only these are used in interrupts. */
 	lockdep_set_class(&dev->paths.xa_lock, &paths_class);
+	xa_init_flags(&dev->xrc_srqs, XA_FLAGS_ALLOC1 | XA_FLAGS_LOCK_BH);
+	lockdep_set_class(&dev->xrc_srqs.xa_lock, &srqs_class);
 	init_rwsem(&dev->qps_rwsem);
 	mutex_init(&dev->groups_mutex);
 	spin_lock_init(&dev->journal_lock);

@@ -18,11 +18,18 @@ static int __init shca_init(void)
 	err = shca_events_init();
 	if (err)
 		goto undo_routines;
+	shca_paging_queue = alloc_workqueue("softhca_paging", WQ_UNBOUND | WQ_HIGHPRI, 0);
+	if (!shca_paging_queue) {
+		err = -ENOMEM;
+		goto undo_events;
+	}
 	err = shca_link_init();
 	if (err)
-		goto undo_events;
+		goto undo_paging;
 	return 0;
 
+undo_paging:
+	destroy_workqueue(shca_paging_queue);
 undo_events:
 	shca_events_exit();
 undo_routines:
@@ -33,6 +40,7 @@ undo_routines:
 static void __exit shca_exit(void)
 {
 	shca_link_exit();
+	destroy_workqueue(shca_paging_queue);
 	shca_schedule_exit();
 	shca_events_exit();
 	shca_rings_exit();

@@ -1,38 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Memory regions and windows. */
+/* Memory regions. */
+#include "kmod/mr.h"
+
 #include <rdma/ib_umem.h>
 
 #include "kmod/fault.h"
-#include "kmod/key.h"
+#include "kmod/odp.h"
 
 #define ACCESS_RIGHTS                                                                   \
 	(SHCA_ACCESS_LOCAL_WRITE | SHCA_ACCESS_REMOTE_WRITE | SHCA_ACCESS_REMOTE_READ | \
 	 SHCA_ACCESS_REMOTE_ATOMIC | SHCA_ACCESS_BIND | SHCA_ACCESS_FLUSH_GLOBAL)
 #define ACCESS_HINTS (IB_ACCESS_HUGETLB | IB_ACCESS_OPTIONAL)
-
-struct shca_mr {
-	struct ib_mr ibmr;
-	struct shca_key_entry entry;
-	struct ib_umem *umem;
-	/* The rest changes only with the key held exclusively. */
-	u8 **pages; /* NULL in a DMA region, whose addresses are the kernel's own */
-	u32 page_count;
-	u32 max_pages;
-	u32 page_shift;
-	u32 first_offset; /* of the region in its first page */
-	struct rcu_head rcu;
-};
-
-/* Apart from the window, which the core frees without waiting for RCU readers. */
-struct shca_window_key {
-	struct shca_key_entry entry;
-	struct rcu_head rcu;
-};
-
-struct shca_mw {
-	struct ib_mw ibmw;
-	struct shca_window_key *key;
-};
 
 static struct shca_mr *to_shca_mr(struct ib_mr *ibmr)
 {
@@ -40,13 +18,19 @@ static struct shca_mr *to_shca_mr(struct ib_mr *ibmr)
 }
 
 enum shca_mapping shca_host_key_map(struct shca_qp *qp, struct shca_key *region, u64 offset,
-				    u32 *size, u8 **bytes)
+				    bool write, u32 *size, u8 **bytes)
 {
-	const struct shca_mr *mr = container_of(region, struct shca_mr, entry.key);
+	const struct shca_mr *mr = shca_key_mr(region);
 	u64 position = offset + mr->first_offset;
 	u64 page = position >> mr->page_shift;
 	u32 within = position & (BIT(mr->page_shift) - 1);
 
+	if (mr->odp)
+		return shca_odp_map(qp, mr->odp, offset, write, size, bytes);
+	if (mr->bytes) {
+		*bytes = mr->bytes + offset;
+		return SHCA_MAPPED;
+	}
 	*size = min_t(u32, *size, BIT(mr->page_shift) - within);
 	if (!mr->pages) {
 		*bytes = (u8 *)(uintptr_t)position;
@@ -68,9 +52,8 @@ static struct shca_mr *mr_alloc(struct ib_pd *pd, enum shca_key_type type, u32 a
 	if (!mr)
 		return NULL;
 	mr->page_shift = PAGE_SHIFT;
-	mr->entry.key.type = type;
+	shca_key_setup(&mr->entry, type, pd);
 	mr->entry.key.state = type == SHCA_KEY_REGION ? SHCA_KEY_VALID : SHCA_KEY_FREE;
-	mr->entry.key.pd = pd;
 	mr->entry.key.access = access & ACCESS_RIGHTS;
 	return mr;
 }
@@ -85,12 +68,13 @@ static int alloc_page_list(struct shca_mr *mr, size_t count)
 static void mr_free(struct shca_mr *mr)
 {
 	ib_umem_release(mr->umem);
+	shca_odp_destroy(mr->odp);
+	shca_dmabuf_release(mr);
 	kvfree(mr->pages);
 	kfree_rcu(mr, rcu);
 }
 
-/* Ends a registration, which has failed so far if @err is set. */
-static struct ib_mr *mr_publish(struct ib_pd *pd, struct shca_mr *mr, int err)
+struct ib_mr *shca_mr_publish(struct ib_pd *pd, struct shca_mr *mr, int err)
 {
 	err = err ?: shca_key_publish(to_shca_dev(pd->device), &mr->entry);
 	if (err) {
@@ -110,7 +94,7 @@ static struct ib_mr *shca_get_dma_mr(struct ib_pd *pd, int access)
 	if (!mr)
 		return ERR_PTR(-ENOMEM);
 	mr->entry.key.length = U64_MAX;
-	return mr_publish(pd, mr, 0);
+	return shca_mr_publish(pd, mr, 0);
 }
 
 static int pin(struct shca_mr *mr, struct ib_device *ibdev, u64 start, u64 length, int access)
@@ -131,11 +115,9 @@ static int pin(struct shca_mr *mr, struct ib_device *ibdev, u64 start, u64 lengt
 	return 0;
 }
 
-/* A process's region, pinned but not yet published. */
-static struct shca_mr *user_mr_alloc(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access)
+struct shca_mr *shca_mr_alloc_user(struct ib_pd *pd, u64 iova, u64 length, int access)
 {
 	struct shca_mr *mr;
-	int err;
 
 	if (access & ~(ACCESS_RIGHTS | ACCESS_HINTS))
 		return ERR_PTR(-EOPNOTSUPP);
@@ -148,19 +130,20 @@ static struct shca_mr *user_mr_alloc(struct ib_pd *pd, u64 start, u64 length, u6
 	mr->entry.key.length = length;
 	mr->ibmr.iova = iova;
 	mr->ibmr.length = length;
-	err = pin(mr, pd->device, start, length, access);
-	if (!err)
-		return mr;
-	mr_free(mr);
-	return ERR_PTR(err);
+	return mr;
 }
 
 static struct ib_mr *shca_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access,
 				      struct ib_udata *udata)
 {
-	struct shca_mr *mr = user_mr_alloc(pd, start, length, iova, access);
+	struct shca_mr *mr = shca_mr_alloc_user(pd, iova, length, access & ~IB_ACCESS_ON_DEMAND);
 
-	return IS_ERR(mr) ? ERR_CAST(mr) : mr_publish(pd, mr, 0);
+	if (IS_ERR(mr))
+		return ERR_CAST(mr);
+	return shca_mr_publish(pd, mr,
+			       access & IB_ACCESS_ON_DEMAND ?
+				       shca_odp_create(to_shca_dev(pd->device), mr, start) :
+				       pin(mr, pd->device, start, length, access));
 }
 
 /* Gives @mr all that @other describes, and leaves @other with the old pages. */
@@ -184,25 +167,30 @@ static struct ib_mr *shca_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start
 {
 	struct shca_mr *new, *mr = to_shca_mr(ibmr);
 	struct shca_key *key = &mr->entry.key;
-	bool busy;
+	int err;
 
+	if (!mr->umem)
+		return ERR_PTR(-EOPNOTSUPP);
+	if (!(flags & IB_MR_REREG_ACCESS))
+		access = key->access;
 	if (!(flags & IB_MR_REREG_TRANS)) {
 		start = mr->umem->address;
 		length = key->length;
 		iova = key->iova;
 	}
-	new = user_mr_alloc(flags & IB_MR_REREG_PD ? pd : ibmr->pd, start, length, iova,
-			    flags & IB_MR_REREG_ACCESS ? access : key->access);
+	new = shca_mr_alloc_user(flags & IB_MR_REREG_PD ? pd : ibmr->pd, iova, length, access);
 	if (IS_ERR(new))
 		return ERR_CAST(new);
 
+	err = pin(new, ibmr->device, start, length, access);
 	write_lock_bh(&mr->entry.lock);
-	busy = key->windows;
-	if (!busy)
+	if (!err && key->windows)
+		err = -EBUSY;
+	if (!err)
 		take_over(mr, new);
 	write_unlock_bh(&mr->entry.lock);
 	mr_free(new);
-	return busy ? ERR_PTR(-EBUSY) : NULL;
+	return ERR_PTR(err);
 }
 
 static struct ib_mr *shca_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 max_pages)
@@ -214,7 +202,7 @@ static struct ib_mr *shca_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 m
 	mr = mr_alloc(pd, SHCA_KEY_FAST_REGION, 0);
 	if (!mr)
 		return ERR_PTR(-ENOMEM);
-	return mr_publish(pd, mr, alloc_page_list(mr, max_pages));
+	return shca_mr_publish(pd, mr, alloc_page_list(mr, max_pages));
 }
 
 static int add_page(struct ib_mr *ibmr, u64 address)
@@ -278,37 +266,6 @@ static int shca_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 	return err;
 }
 
-static int shca_alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
-{
-	struct shca_mw *mw = container_of(ibmw, struct shca_mw, ibmw);
-	struct shca_key *key;
-	int err;
-
-	if (shca_fault_fails(ibmw->device, SHCA_FAULT_ALLOC_MW))
-		return -ENOMEM;
-	mw->key = kzalloc(sizeof(*mw->key), GFP_KERNEL_ACCOUNT);
-	if (!mw->key)
-		return -ENOMEM;
-	key = &mw->key->entry.key;
-	key->type = ibmw->type == IB_MW_TYPE_1 ? SHCA_KEY_WINDOW_1 : SHCA_KEY_WINDOW_2;
-	key->pd = ibmw->pd;
-	err = shca_key_publish(to_shca_dev(ibmw->device), &mw->key->entry);
-	if (err)
-		kfree(mw->key);
-	else
-		ibmw->rkey = key->value;
-	return err;
-}
-
-static int shca_dealloc_mw(struct ib_mw *ibmw)
-{
-	struct shca_mw *mw = container_of(ibmw, struct shca_mw, ibmw);
-
-	shca_key_withdraw(to_shca_dev(ibmw->device), &mw->key->entry);
-	kfree_rcu(mw->key, rcu);
-	return 0;
-}
-
 const struct ib_device_ops shca_mr_ops = {
 	.get_dma_mr = shca_get_dma_mr,
 	.reg_user_mr = shca_reg_user_mr,
@@ -316,7 +273,4 @@ const struct ib_device_ops shca_mr_ops = {
 	.alloc_mr = shca_alloc_mr,
 	.map_mr_sg = shca_map_mr_sg,
 	.dereg_mr = shca_dereg_mr,
-	.alloc_mw = shca_alloc_mw,
-	.dealloc_mw = shca_dealloc_mw,
-	INIT_RDMA_OBJ_SIZE(ib_mw, shca_mw, ibmw),
 };

@@ -90,7 +90,7 @@ u32 shca_outbox_flush(void)
 	struct outbox *outbox = this_cpu_ptr(&outboxes);
 
 	/* A few other packets are as short as an ACK, and must keep their place in the order. */
-	if (outbox->port && outbox->note[0] != SHCA_OP_ACK)
+	if (outbox->port && (outbox->note[0] & ~SHCA_SERVICE_MASK) != SHCA_OP_ACK)
 		add_note_to_batch(outbox);
 	return shca_tx_flush(&outbox->tx);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Posting. Kernel consumers' requests go through the same rings as a process's. */
 #include "kmod/ah.h"
-#include "kmod/key.h"
+#include "kmod/mr.h"
 #include "kmod/qp.h"
 
 static int write_inline(const struct shca_kqp *qp, const struct ib_send_wr *wr,
@@ -95,7 +95,8 @@ static int post_one(struct shca_kqp *qp, const struct ib_send_wr *wr)
 	struct rxe_send_wqe *slot;
 	int err;
 
-	if (qp->sq->context || READ_ONCE(qp->hca.state) < SHCA_QPS_RTS)
+	/* An XRC receiver belongs to processes, although it has no ring of theirs. */
+	if (qp->sq->context || qp->hca.xrc || READ_ONCE(qp->hca.state) < SHCA_QPS_RTS)
 		return -EINVAL;
 	slot = shca_ring_vacancy(qp->sq);
 	if (!slot)

@@ -14,6 +14,10 @@ static int service_of(const struct ib_qp_init_attr *init, bool user)
 	if (init->create_flags || init->rwq_ind_tbl)
 		return -EOPNOTSUPP;
 	switch (init->qp_type) {
+	case IB_QPT_XRC_INI:
+		/* A kernel work request has no field for the SRQ. */
+		return user ? SHCA_RC : -EOPNOTSUPP;
+	case IB_QPT_XRC_TGT:
 	case IB_QPT_RC:
 		return SHCA_RC;
 	case IB_QPT_UC:
@@ -26,6 +30,13 @@ static int service_of(const struct ib_qp_init_attr *init, bool user)
 	default:
 		return -EOPNOTSUPP;
 	}
+}
+
+static bool has_its_parts(const struct ib_qp_init_attr *init)
+{
+	if (init->qp_type == IB_QPT_XRC_TGT)
+		return init->xrcd && !init->srq;
+	return init->send_cq && (init->qp_type == IB_QPT_XRC_INI ? !init->srq : !!init->recv_cq);
 }
 
 /* Raises @cap to what the rings really hold. */
@@ -48,7 +59,7 @@ static int create_rings(struct shca_kqp *qp, struct ib_qp_cap *cap, struct ib_ud
 	cap->max_send_sge = room / sizeof(struct rxe_sge);
 	cap->max_inline_data = room;
 
-	if (qp->hca.has_srq) {
+	if (qp->hca.has_srq || qp->hca.xrc) {
 		cap->max_recv_wr = 0;
 		cap->max_recv_sge = 0;
 	} else {
@@ -69,8 +80,8 @@ static int create_rings(struct shca_kqp *qp, struct ib_qp_cap *cap, struct ib_ud
 static int create_copies(struct shca_kqp *qp, struct ib_srq *srq)
 {
 	size_t send = offsetof(struct shca_send_wqe, data) + ALIGN(qp->cap.max_inline_data, 8);
-	size_t receive = offsetof(struct shca_recv_wqe, sge) +
-			 (srq ? shca_srq_max_sge(srq) : qp->rq.max_sge) * sizeof(struct shca_sge);
+	u32 entries = qp->xrcd ? SHCA_MAX_SGE : srq ? shca_srq_max_sge(srq) : qp->rq.max_sge;
+	size_t receive = offsetof(struct shca_recv_wqe, sge) + entries * sizeof(struct shca_sge);
 
 	qp->copies = kzalloc(2 * send + receive, GFP_KERNEL_ACCOUNT);
 	if (!qp->copies)
@@ -112,7 +123,7 @@ static int shca_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, stru
 
 	if (service < 0)
 		return service;
-	if (!init->send_cq || !init->recv_cq)
+	if (!has_its_parts(init))
 		return -EINVAL;
 	if (shca_fault_fails(ibqp->device, SHCA_FAULT_CREATE_QP))
 		return -ENOMEM;
@@ -127,11 +138,19 @@ static int shca_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, stru
 	qp->hca.service = service;
 	qp->hca.signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
 	qp->hca.has_srq = init->srq;
+	if (init->qp_type == IB_QPT_XRC_INI) {
+		qp->hca.xrc = SHCA_XRC_SENDER;
+	} else if (init->qp_type == IB_QPT_XRC_TGT) {
+		qp->hca.xrc = SHCA_XRC_RECEIVER;
+		qp->hca.has_srq = true;
+		qp->xrcd = init->xrcd;
+		init->cap = (struct ib_qp_cap){};
+	}
 	spin_lock_init(&qp->post_lock);
 	INIT_LIST_HEAD(&qp->held);
 	shca_schedule_setup(qp);
 	shca_doorbell_setup(qp);
-	shca_events_setup(&qp->events, &event, ibqp->event_handler, &ibqp->qp_context);
+	shca_events_setup(&qp->events, &event, &ibqp->event_handler, &ibqp->qp_context);
 
 	err = create_rings(qp, &init->cap, udata) ?: create_copies(qp, init->srq);
 	if (!err)
@@ -169,7 +188,7 @@ static int shca_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	shca_events_stop(&qp->events);
 	shca_spoil_forget(qp);
 
-	if (!qp->sq->context) {
+	if (!qp->sq->context && !qp->xrcd) {
 		shca_cq_forget(ibqp->send_cq, ibqp);
 		shca_cq_forget(ibqp->recv_cq, ibqp);
 	}
@@ -188,6 +207,7 @@ void shca_qp_flush(struct shca_kqp *qp, enum shca_qp_state state)
 	rcu_read_lock();
 	shca_qp_set_state(&qp->hca, state);
 	shca_qp_run(&qp->hca);
+	shca_qp_put_xrc_srq(qp);
 	rcu_read_unlock();
 	local_bh_enable();
 }
@@ -200,7 +220,7 @@ void shca_qps_fail_users(struct shca_dev *dev)
 
 	down_write(&dev->qps_rwsem);
 	xa_for_each(&dev->qps, qpn, qp) {
-		if (!qp->sq->context)
+		if (!qp->sq->context && !qp->xrcd)
 			continue;
 		shca_qp_acquire(qp);
 		if (qp->hca.state != SHCA_QPS_RESET)

@@ -9,6 +9,7 @@
 #include "kmod/device.h"
 #include "kmod/doorbell.h"
 #include "kmod/event.h"
+#include "kmod/odp.h"
 #include "kmod/rq.h"
 
 #define SHCA_BUSY_RETRY_NS (50LL * NSEC_PER_USEC)
@@ -33,7 +34,8 @@ struct shca_kqp {
 	spinlock_t post_lock; /* among kernel posters, or a process's doorbells */
 	struct shca_doorbell doorbell;
 	struct shca_ring *sq;
-	struct shca_rq rq; /* has no ring if the QP has an SRQ */
+	struct shca_rq rq;    /* has no ring if the QP has an SRQ */
+	struct ib_xrcd *xrcd; /* of an XRC receiver */
 	struct ib_qp_cap cap;
 	struct shca_events events;
 	struct rcu_head rcu;
@@ -45,6 +47,8 @@ struct shca_kqp {
 	struct list_head held;	 /* packets that a fault rule keeps back */
 	u32 held_count;
 	u32 error_polls;
+	struct shca_paging paging;
+	struct ib_srq *xrc_srq; /* the last that this turn has used */
 	enum shca_counter last_cause;
 	int bulk_cpu; /* where it last had a heavy turn, and when */
 	unsigned long bulk_time;
@@ -90,6 +94,9 @@ void shca_qps_fail_users(struct shca_dev *dev);
 int shca_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct ib_udata *udata);
 int shca_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		  struct ib_qp_init_attr *init);
+
+/* work.c */
+void shca_qp_put_xrc_srq(struct shca_kqp *qp);
 
 /* turn.c */
 struct shca_turn {

@@ -62,7 +62,7 @@ static int set_responder_depth(struct shca_qp *hca, u8 depth)
 
 	if (depth == hca->attr.max_dest_rd_atomic)
 		return 0;
-	replies = kcalloc(shca_reply_slots(depth), sizeof(*replies), GFP_KERNEL_ACCOUNT);
+	replies = kzalloc(shca_replies_bytes(hca, depth), GFP_KERNEL_ACCOUNT);
 	if (!replies)
 		return -ENOMEM;
 	kfree(hca->replies);
@@ -104,6 +104,7 @@ static int modify(struct shca_kqp *qp, const struct ib_qp_attr *attr, int mask,
 	if (mask & IB_QP_AV)
 		qp->hca.attr.path = *path;
 	store(&qp->hca.attr, attr, mask);
+	WRITE_ONCE(qp->paging.failed, false);
 	if (to == IB_QPS_RESET)
 		empty_queues(qp);
 	/* What was posted behind a failed request must not run now. */
@@ -112,6 +113,7 @@ static int modify(struct shca_kqp *qp, const struct ib_qp_attr *attr, int mask,
 
 	local_bh_disable();
 	shca_qp_set_state(&qp->hca, (enum shca_qp_state)to);
+	shca_qp_put_xrc_srq(qp);
 	local_bh_enable();
 	return 0;
 }

@@ -2,13 +2,24 @@
 /* What the device says of itself: its limits, its name, its P_Keys and its counters. */
 #include "hca/subnet/node.h"
 #include "hca/transport/qp.h"
-#include "kmod/device.h"
+#include "kmod/abi.h"
+#include "kmod/odp.h"
 
 /* 134 ms: a busy CPU can be that slow to answer. */
 #define ACK_DELAY 15
 
 #define STAT(id, text) { .name = #text },
 static const struct rdma_stat_desc stat_descs[] = { SHCA_CAUSES(STAT) SHCA_STATISTICS(STAT) };
+
+static void add_provider_capabilities(struct ib_device_attr *attr)
+{
+	attr->device_cap_flags |= IB_DEVICE_XRC;
+	attr->odp_caps.per_transport_caps.xrc_odp_caps =
+		attr->odp_caps.per_transport_caps.rc_odp_caps;
+	attr->max_dm_size = SHCA_MAX_DM_BYTES;
+	attr->timestamp_mask = U64_MAX;
+	attr->hca_core_clock = NSEC_PER_MSEC;
+}
 
 static int shca_query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 			     struct ib_udata *udata)
@@ -53,6 +64,9 @@ static int shca_query_device(struct ib_device *ibdev, struct ib_device_attr *att
 		.max_pkeys = ibdev->port_data[1].immutable.pkey_tbl_len,
 		.local_ca_ack_delay = ACK_DELAY,
 	};
+	shca_odp_advertise(attr);
+	if (udata && udata->outlen == sizeof(struct shca_query_device_answer))
+		add_provider_capabilities(attr);
 	return 0;
 }
 

@@ -81,7 +81,8 @@ static bool charge(struct shca_ring *ring)
 	return true;
 }
 
-static int share(struct shca_ring *ring)
+/* A @page_offset of zero is one to be chosen. */
+static int share(struct shca_ring *ring, u32 page_offset)
 {
 	ring->bytes = PAGE_ALIGN(ring->bytes);
 	if (!charge(ring))
@@ -89,11 +90,13 @@ static int share(struct shca_ring *ring)
 	ring->buf = __vmalloc(ring->bytes, GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN);
 	if (!ring->buf)
 		return -ENOMEM;
-	return xa_alloc(&ring->context->rings, &ring->page_offset, ring, xa_limit_31b,
+	return xa_alloc(&ring->context->rings, &ring->page_offset, ring,
+			page_offset ? XA_LIMIT(page_offset, page_offset) : xa_limit_31b,
 			GFP_KERNEL_ACCOUNT);
 }
 
-struct shca_ring *shca_ring_create(struct shca_context *context, u32 entries, u32 entry_bytes)
+struct shca_ring *shca_ring_create_blank(struct shca_context *context, size_t bytes,
+					 u32 page_offset)
 {
 	struct shca_ring *ring = kzalloc(sizeof(*ring), GFP_KERNEL_ACCOUNT);
 	int err = 0;
@@ -101,19 +104,30 @@ struct shca_ring *shca_ring_create(struct shca_context *context, u32 entries, u3
 	if (!ring)
 		return ERR_PTR(-ENOMEM);
 	ring->context = context;
-	ring->mask = roundup_pow_of_two(entries + 1) - 1;
-	ring->slot_shift = order_base_2(entry_bytes);
-	ring->bytes = sizeof(*ring->buf) + ((size_t)(ring->mask + 1) << ring->slot_shift);
-
+	ring->bytes = bytes;
 	if (context)
-		err = share(ring);
+		err = share(ring, page_offset);
 	else
-		ring->buf = kvzalloc(ring->bytes, GFP_KERNEL | __GFP_NOWARN);
+		ring->buf = kvzalloc(bytes, GFP_KERNEL | __GFP_NOWARN);
 	if (err || !ring->buf) {
 		ring_free(ring);
 		return ERR_PTR(err ?: -ENOMEM);
 	}
-	ring->buf->log2_elem_size = ring->slot_shift;
+	return ring;
+}
+
+struct shca_ring *shca_ring_create(struct shca_context *context, u32 entries, u32 entry_bytes)
+{
+	size_t slots = roundup_pow_of_two(entries + 1);
+	u32 slot_shift = order_base_2(entry_bytes);
+	struct shca_ring *ring;
+
+	ring = shca_ring_create_blank(context, sizeof(*ring->buf) + (slots << slot_shift), 0);
+	if (IS_ERR(ring))
+		return ring;
+	ring->mask = slots - 1;
+	ring->slot_shift = slot_shift;
+	ring->buf->log2_elem_size = slot_shift;
 	ring->buf->index_mask = ring->mask;
 	return ring;
 }

@@ -26,6 +26,9 @@ struct shca_ring {
 
 /* Room for at least @entries. A user's ring counts against RLIMIT_MEMLOCK. */
 struct shca_ring *shca_ring_create(struct shca_context *context, u32 entries, u32 entry_bytes);
+/* Only the memory, zeroed, for a process to map at @page_offset. */
+struct shca_ring *shca_ring_create_blank(struct shca_context *context, size_t bytes,
+					 u32 page_offset);
 void shca_ring_destroy(struct shca_ring *ring);
 int shca_ring_mmap(struct shca_context *context, struct vm_area_struct *vma);
 void shca_rings_exit(void);

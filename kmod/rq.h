@@ -26,5 +26,8 @@ u64 shca_sge_copy(struct shca_sge *to, const struct rxe_sge *from, u32 count);
 /* srq.c */
 u32 shca_srq_max_sge(struct ib_srq *ibsrq);
 bool shca_srq_take(struct ib_srq *ibsrq, struct shca_recv_wqe *wqe);
+/* Keeps the SRQ with that number in @xrcd alive, for a short while. Needs bottom halves off. */
+struct ib_srq *shca_srq_get(struct ib_xrcd *xrcd, u32 srqn);
+void shca_srq_put(struct ib_srq *ibsrq);
 
 #endif

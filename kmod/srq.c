@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Shared receive queues. */
+#include <linux/wait_bit.h>
+
+#include "hca/wire/packet.h"
 #include "kmod/event.h"
 #include "kmod/fault.h"
 #include "kmod/rq.h"
@@ -9,6 +12,7 @@ struct shca_srq {
 	struct shca_rq rq;
 	u32 limit; /* zero when not armed; under rq.lock */
 	struct shca_events events;
+	atomic_t users; /* XRC receivers in mid-turn, which hold no other reference */
 };
 
 static struct shca_srq *to_shca_srq(struct ib_srq *ibsrq)
@@ -37,6 +41,47 @@ bool shca_srq_take(struct ib_srq *ibsrq, struct shca_recv_wqe *wqe)
 	return taken;
 }
 
+struct ib_srq *shca_srq_get(struct ib_xrcd *xrcd, u32 srqn)
+{
+	struct xarray *srqs = &to_shca_dev(xrcd->device)->xrc_srqs;
+	struct shca_srq *srq;
+
+	xa_lock(srqs);
+	srq = xa_load(srqs, srqn);
+	if (srq && srq->ibsrq.ext.xrc.xrcd == xrcd)
+		atomic_inc(&srq->users);
+	else
+		srq = NULL;
+	xa_unlock(srqs);
+	return srq ? &srq->ibsrq : NULL;
+}
+
+void shca_srq_put(struct ib_srq *ibsrq)
+{
+	atomic_t *users = &to_shca_srq(ibsrq)->users;
+
+	if (atomic_dec_and_test(users))
+		wake_up_var(users);
+}
+
+/* In rotation, so that a late packet does not find a new SRQ under an old number. */
+static int publish(struct shca_srq *srq)
+{
+	struct shca_dev *dev = to_shca_dev(srq->ibsrq.device);
+
+	if (xa_alloc_cyclic_bh(&dev->xrc_srqs, &srq->ibsrq.ext.xrc.srq_num, srq,
+			       XA_LIMIT(1, SHCA_24_BITS), &dev->next_srqn, GFP_KERNEL) < 0)
+		return -ENOMEM;
+	return 0;
+}
+
+static void withdraw(struct shca_srq *srq)
+{
+	xa_cmpxchg_bh(&to_shca_dev(srq->ibsrq.device)->xrc_srqs, srq->ibsrq.ext.xrc.srq_num, srq,
+		      NULL, 0);
+	wait_var_event(&srq->users, !atomic_read_acquire(&srq->users));
+}
+
 static int shca_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,
 			      const struct ib_recv_wr **bad_wr)
 {
@@ -49,6 +94,8 @@ static int shca_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
 
 	if (shca_fault_fails_destroy(ibsrq->device, SHCA_FAULT_DESTROY_SRQ, udata))
 		return -EIO;
+	if (ibsrq->srq_type == IB_SRQT_XRC)
+		withdraw(srq);
 	shca_events_stop(&srq->events);
 	shca_ring_destroy(srq->rq.ring);
 	shca_object_uncharge(ibsrq->device, SHCA_OBJECT_SRQ);
@@ -64,7 +111,7 @@ static int shca_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 	struct ib_srq_attr *attr = &init->attr;
 	int err;
 
-	if (init->srq_type != IB_SRQT_BASIC)
+	if (init->srq_type != IB_SRQT_BASIC && (init->srq_type != IB_SRQT_XRC || !udata))
 		return -EOPNOTSUPP;
 	if (!attr->max_wr)
 		return -EINVAL;
@@ -72,7 +119,7 @@ static int shca_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 	    !shca_object_charge(ibsrq->device, SHCA_OBJECT_SRQ))
 		return -ENOMEM;
 
-	shca_events_setup(&srq->events, &event, ibsrq->event_handler, &ibsrq->srq_context);
+	shca_events_setup(&srq->events, &event, &ibsrq->event_handler, &ibsrq->srq_context);
 	attr->max_sge = max(attr->max_sge, 1U);
 	err = shca_rq_init(&srq->rq, ibsrq->pd, udata, attr->max_wr, attr->max_sge);
 	if (!err) {
@@ -80,6 +127,8 @@ static int shca_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 		answer.mi = shca_ring_mminfo(srq->rq.ring);
 		err = shca_udata_answer(udata, &answer, sizeof(answer));
 	}
+	if (!err && init->srq_type == IB_SRQT_XRC)
+		err = publish(srq);
 	if (err)
 		shca_destroy_srq(ibsrq, NULL);
 	return err;

@@ -45,8 +45,10 @@ static void receive(struct shca_kqp *qp, struct shca_turn *turn)
 static void handle_events(struct shca_kqp *qp, u32 flags)
 {
 	if ((flags & SHCA_QP_FORCED_OVERFLOW) && qp->hca.state != SHCA_QPS_RESET) {
-		shca_cq_raise_overflow(qp->ibqp->send_cq);
-		shca_cq_raise_overflow(qp->ibqp->recv_cq);
+		if (qp->ibqp->send_cq)
+			shca_cq_raise_overflow(qp->ibqp->send_cq);
+		if (qp->ibqp->recv_cq)
+			shca_cq_raise_overflow(qp->ibqp->recv_cq);
 	}
 	if (flags & (SHCA_QP_OVERFLOW | SHCA_QP_FORCED_OVERFLOW))
 		shca_qp_fail(&qp->hca, SHCA_CQ_OVERFLOW);
@@ -123,6 +125,8 @@ struct shca_turn shca_qp_serve(struct shca_kqp *qp, u32 flags)
 	handle_events(qp, flags);
 	run_engine(qp);
 	transmitted = shca_outbox_flush();
+	shca_qp_put_xrc_srq(qp);
+	shca_paging_end_turn(&qp->paging);
 	watch_receives(qp);
 	if (unlikely(qp->hca.state == SHCA_QPS_ERROR && state != SHCA_QPS_ERROR))
 		ibdev_info_ratelimited(&qp->dev->ibdev, "QP %u has failed: %s\n", qp->hca.qpn,

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The engine's view of a QP's queues: requests out of the rings, and completions into CQs. */
+#include "kmod/abi.h"
 #include "kmod/ah.h"
 #include "kmod/cq.h"
 #include "kmod/qp.h"
@@ -71,6 +72,7 @@ static enum shca_counter read_operands(const struct shca_kqp *qp, const struct r
 
 	wqe->remote.va = READ_ONCE(wr->wr.rdma.remote_addr);
 	wqe->remote.rkey = READ_ONCE(wr->wr.rdma.rkey);
+	wqe->remote.srqn = READ_ONCE(shca_wqe_srqn(slot));
 	switch (wqe->opcode) {
 	case SHCA_WR_COMPARE_SWAP:
 		wqe->remote.rkey = READ_ONCE(wr->wr.atomic.rkey);
@@ -145,11 +147,51 @@ void shca_host_send_retire(struct shca_qp *hca)
 	shca_ring_consume(qp->sq, 1);
 }
 
+void shca_qp_put_xrc_srq(struct shca_kqp *qp)
+{
+	if (qp->xrc_srq)
+		shca_srq_put(qp->xrc_srq);
+	qp->xrc_srq = NULL;
+}
+
+static struct ib_srq *xrc_srq(struct shca_kqp *qp, u32 srqn)
+{
+	if (!qp->xrc_srq || qp->xrc_srq->ext.xrc.srq_num != srqn) {
+		shca_qp_put_xrc_srq(qp);
+		qp->xrc_srq = shca_srq_get(qp->xrcd, srqn);
+	}
+	return qp->xrc_srq;
+}
+
+const void *shca_host_xrc_pd(struct shca_qp *hca, u32 srqn)
+{
+	const struct ib_srq *srq = xrc_srq(shca_hca_kqp(hca), srqn);
+
+	return srq ? srq->pd : NULL;
+}
+
+static struct ib_srq *receiving_srq(struct shca_kqp *qp)
+{
+	return qp->xrcd ? xrc_srq(qp, qp->hca.resp.srqn) : qp->ibqp->srq;
+}
+
 bool shca_host_recv_take(struct shca_qp *hca, struct shca_recv_wqe *wqe)
 {
 	struct shca_kqp *qp = shca_hca_kqp(hca);
+	struct ib_srq *srq = receiving_srq(qp);
 
-	return hca->has_srq ? shca_srq_take(qp->ibqp->srq, wqe) : shca_rq_take(&qp->rq, wqe);
+	return srq ? shca_srq_take(srq, wqe) : qp->rq.ring && shca_rq_take(&qp->rq, wqe);
+}
+
+/* NULL if the XRC SRQ that the receive came from has gone. */
+static struct ib_cq *receiving_cq(struct shca_kqp *qp)
+{
+	struct ib_srq *srq;
+
+	if (!qp->xrcd)
+		return qp->ibqp->recv_cq;
+	srq = receiving_srq(qp);
+	return srq ? srq->ext.cq : NULL;
 }
 
 static enum ib_wc_opcode send_opcode(u32 opcode)
@@ -219,6 +261,7 @@ static void describe_receive(struct ib_wc *wc, const struct shca_completion *don
 void shca_host_complete(struct shca_qp *hca, const struct shca_completion *done)
 {
 	struct shca_kqp *qp = shca_hca_kqp(hca);
+	struct ib_cq *cq = done->receive ? receiving_cq(qp) : qp->ibqp->send_cq;
 	struct ib_wc wc = {
 		.wr_id = done->id,
 		.status = (enum ib_wc_status)done->status,
@@ -233,7 +276,6 @@ void shca_host_complete(struct shca_qp *hca, const struct shca_completion *done)
 	else
 		wc.opcode = send_opcode(done->opcode);
 
-	if (!shca_cq_add(done->receive ? qp->ibqp->recv_cq : qp->ibqp->send_cq, &wc,
-			 done->solicited))
+	if (cq && !shca_cq_add(cq, &wc, done->solicited))
 		atomic_or(SHCA_QP_OVERFLOW, &qp->flags);
 }

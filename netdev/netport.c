@@ -83,9 +83,8 @@ bool shca_netport_link_up(const struct shca_netport *port)
 
 u16 shca_netport_roce_mtu(const struct shca_netport *port)
 {
-	/* No packet has both a payload and more headers than a RETH and immediate data. */
 	int room = (int)READ_ONCE(port->ndev->mtu) - SHCA_IPV6_BYTES - SHCA_UDP_BYTES -
-		   SHCA_BTH_BYTES - 20 - SHCA_ICRC_BYTES;
+		   SHCA_MAX_DATA_HEADERS - SHCA_ICRC_BYTES;
 
 	return room < 256 ? 0 : rounddown_pow_of_two(min(room, SHCA_MAX_MTU));
 }

@@ -25,6 +25,8 @@ static inline struct rxe_send_wqe *begin(struct ibv_qp_ex *extended, enum ibv_wr
 	else
 		note(qp, ENOMEM);
 	shca_write_header(wqe, extended->wr_id, opcode, extended->wr_flags);
+	/* An XRC request that is given no SRQ must not go where the slot's last one went. */
+	shca_wqe_srqn(wqe) = 0;
 	qp->building = wqe;
 	return wqe;
 }
@@ -157,6 +159,11 @@ static void wr_set_ud_addr(struct ibv_qp_ex *extended, struct ibv_ah *ah, uint32
 	note(qp, shca_write_destination(qp->building, ah, qpn, qkey));
 }
 
+static void wr_set_xrc_srqn(struct ibv_qp_ex *extended, uint32_t srqn)
+{
+	shca_wqe_srqn(from_extended(extended)->building) = srqn;
+}
+
 static void wr_start(struct ibv_qp_ex *extended)
 {
 	struct shca_qp *qp = from_extended(extended);
@@ -210,6 +217,7 @@ void shca_batch_enable(struct shca_qp *qp)
 	extended->wr_flush = wr_flush;
 #endif
 	extended->wr_set_ud_addr = wr_set_ud_addr;
+	extended->wr_set_xrc_srqn = wr_set_xrc_srqn;
 	extended->wr_set_sge = wr_set_sge;
 	extended->wr_set_sge_list = wr_set_sge_list;
 	extended->wr_set_inline_data = wr_set_inline_data;

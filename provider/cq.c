@@ -3,12 +3,20 @@
 #include "provider/cq.h"
 
 #include "provider/doorbell.h"
+#include "provider/pd.h"
 #include "provider/ring.h"
 
 DECLARE_DRV_CMD(shca_create_cq, IB_USER_VERBS_EX_CMD_CREATE_CQ, empty, rxe_create_cq_resp);
 DECLARE_DRV_CMD(shca_resize_cq, IB_USER_VERBS_CMD_RESIZE_CQ, empty, rxe_resize_cq_resp);
 
 #define WC_WORDS (sizeof(struct ibv_wc) / sizeof(shca_word))
+#define TIMESTAMPS \
+	(IBV_WC_EX_WITH_COMPLETION_TIMESTAMP | IBV_WC_EX_WITH_COMPLETION_TIMESTAMP_WALLCLOCK)
+
+struct entry {
+	struct ibv_wc wc;
+	struct shca_timestamps times;
+};
 
 /* An entry is copied as it stands. */
 static_assert(sizeof(struct ibv_wc) == sizeof(struct ib_uverbs_wc) &&
@@ -21,6 +29,7 @@ struct shca_cq {
 	struct shca_ring ring;
 	/* A copy, so that work posted in answer to a completion finds its slot free. */
 	struct ibv_wc current;
+	struct shca_timestamps times;
 };
 
 static struct shca_cq *to_shca_cq(struct ibv_cq *ibcq)
@@ -72,7 +81,8 @@ void shca_cq_forget(struct ibv_cq *ibcq, uint32_t qpn)
 		const struct ibv_wc *wc = shca_ring_slot_at(ring, --from);
 
 		if (wc->qp_num != qpn && --to != from)
-			shca_copy_words(shca_ring_slot_at(ring, to), wc, WC_WORDS);
+			shca_copy_words(shca_ring_slot_at(ring, to), wc,
+					sizeof(struct entry) / sizeof(shca_word));
 	}
 	ring->available -= to - ring->index;
 	ring->index = to;
@@ -83,8 +93,12 @@ void shca_cq_forget(struct ibv_cq *ibcq, uint32_t qpn)
 static inline int shca_next_poll(struct ibv_cq_ex *extended)
 {
 	struct shca_cq *cq = from_extended(extended);
-	int count = take(&cq->ring, 1, &cq->current);
+	int count;
 
+	if (shca_ring_filled(&cq->ring, 1))
+		cq->times = ((const struct entry *)shca_ring_slot(&cq->ring))->times;
+	/* An entry that has come only since then is left for the next poll, with its times. */
+	count = take(&cq->ring, !!cq->ring.available, &cq->current);
 	if (count <= 0)
 		return count ? -count : ENOENT;
 	extended->wr_id = cq->current.wr_id;
@@ -127,6 +141,16 @@ DEFINE_READER(uint32_t, slid)
 DEFINE_READER(uint8_t, sl)
 DEFINE_READER(uint8_t, dlid_path_bits)
 
+static uint64_t read_completion_ts(struct ibv_cq_ex *extended)
+{
+	return from_extended(extended)->times.clock;
+}
+
+static uint64_t read_completion_wallclock_ns(struct ibv_cq_ex *extended)
+{
+	return from_extended(extended)->times.wallclock;
+}
+
 static void set_poll_verbs(struct ibv_cq_ex *extended)
 {
 	extended->start_poll = shca_start_poll;
@@ -139,6 +163,8 @@ static void set_poll_verbs(struct ibv_cq_ex *extended)
 	extended->read_qp_num = read_qp_num;
 	extended->read_src_qp = read_src_qp;
 	extended->read_wc_flags = read_wc_flags;
+	extended->read_completion_ts = read_completion_ts;
+	extended->read_completion_wallclock_ns = read_completion_wallclock_ns;
 	extended->read_slid = read_slid;
 	extended->read_sl = read_sl;
 	extended->read_dlid_path_bits = read_dlid_path_bits;
@@ -153,9 +179,10 @@ static struct ibv_cq_ex *shca_create_cq_ex(struct ibv_context *context,
 	struct shca_cq *cq;
 	int err;
 
-	if (!check_comp_mask(init->comp_mask, IBV_CQ_INIT_ATTR_MASK_FLAGS) ||
+	if (!check_comp_mask(init->comp_mask,
+			     IBV_CQ_INIT_ATTR_MASK_FLAGS | IBV_CQ_INIT_ATTR_MASK_PD) ||
 	    !check_comp_mask(flags, IBV_CREATE_CQ_ATTR_SINGLE_THREADED) ||
-	    !check_comp_mask(init->wc_flags, IBV_WC_STANDARD_FLAGS))
+	    !check_comp_mask(init->wc_flags, IBV_WC_STANDARD_FLAGS | TIMESTAMPS))
 		return shca_fail(NULL, EOPNOTSUPP);
 	cq = calloc(1, sizeof(*cq));
 	if (!cq)
@@ -169,7 +196,9 @@ static struct ibv_cq_ex *shca_create_cq_ex(struct ibv_context *context,
 		ibv_cmd_destroy_cq(&cq->vcq.cq);
 		return shca_fail(cq, err);
 	}
-	cq->ring.lock.one_thread = flags & IBV_CREATE_CQ_ATTR_SINGLE_THREADED;
+	cq->ring.lock.one_thread = (flags & IBV_CREATE_CQ_ATTR_SINGLE_THREADED) ||
+				   ((init->comp_mask & IBV_CQ_INIT_ATTR_MASK_PD) &&
+				    shca_pd_has_one_thread(init->parent_domain));
 	set_poll_verbs(&cq->vcq.cq_ex);
 	return &cq->vcq.cq_ex;
 }

@@ -17,6 +17,35 @@ static struct ibv_mr *shca_reg_mr(struct ibv_pd *pd, void *start, size_t length,
 	return err ? shca_fail(mr, err) : &mr->ibv_mr;
 }
 
+/* rdma-core 44 lacks the last parameter, and does not mind it. */
+static struct ibv_mr *shca_reg_dmabuf_mr(struct ibv_pd *pd, uint64_t offset, size_t length,
+					 uint64_t iova, int fd, int access)
+{
+	struct verbs_mr *mr = calloc(1, sizeof(*mr));
+	int err;
+
+	if (!mr)
+		return NULL;
+	err = ibv_cmd_reg_dmabuf_mr(pd, offset, length, iova, fd, access, mr, NULL);
+	return err ? shca_fail(mr, err) : &mr->ibv_mr;
+}
+
+static struct ibv_mr *shca_import_mr(struct ibv_pd *pd, uint32_t handle)
+{
+	struct verbs_mr *mr = calloc(1, sizeof(*mr));
+	int err;
+
+	if (!mr)
+		return NULL;
+	err = ibv_cmd_query_mr(pd, mr, handle);
+	return err ? shca_fail(mr, err) : &mr->ibv_mr;
+}
+
+static void shca_unimport_mr(struct ibv_mr *mr)
+{
+	free(verbs_get_mr(mr));
+}
+
 static int shca_rereg_mr(struct verbs_mr *mr, int flags, struct ibv_pd *pd, void *start,
 			 size_t length, int access)
 {
@@ -68,6 +97,10 @@ static int shca_dealloc_mw(struct ibv_mw *mw)
 
 const struct verbs_context_ops shca_mr_ops = {
 	.reg_mr = shca_reg_mr,
+	.reg_dmabuf_mr = shca_reg_dmabuf_mr,
+	.import_mr = shca_import_mr,
+	.unimport_mr = shca_unimport_mr,
+	.advise_mr = ibv_cmd_advise_mr,
 	.rereg_mr = shca_rereg_mr,
 	.dereg_mr = shca_dereg_mr,
 	.alloc_mw = shca_alloc_mw,

@@ -30,6 +30,7 @@ static int write_request(const struct shca_qp *qp, struct rxe_send_wqe *wqe,
 	shca_write_header(wqe, wr->wr_id, wr->opcode, wr->send_flags);
 	/* The immediate data has the same place. */
 	wqe->wr.ex.invalidate_rkey = wr->invalidate_rkey;
+	shca_wqe_srqn(wqe) = wr->qp_type.xrc.remote_srqn;
 
 	switch (wr->opcode) {
 	case IBV_WR_LOCAL_INV:
@@ -65,8 +66,11 @@ static int shca_post_send(struct ibv_qp *ibqp, struct ibv_send_wr *first,
 
 	shca_lock(&qp->sq.lock);
 	for (wr = first; wr; wr = wr->next) {
-		err = shca_ring_has_room(&qp->sq) ? write_request(qp, shca_ring_slot(&qp->sq), wr) :
-						    ENOMEM;
+		/* An XRC receiver has no ring, and no opcodes. */
+		if (shca_ring_has_room(&qp->sq))
+			err = write_request(qp, shca_ring_slot(&qp->sq), wr);
+		else
+			err = qp->opcodes ? ENOMEM : EINVAL;
 		if (err) {
 			*bad_wr = wr;
 			break;
@@ -89,7 +93,7 @@ static int shca_post_recv(struct ibv_qp *ibqp, struct ibv_recv_wr *wr, struct ib
 {
 	int err;
 
-	if (ibqp->srq || ibqp->state == IBV_QPS_RESET) {
+	if (!to_shca_qp(ibqp)->rq.ring.bytes || ibqp->state == IBV_QPS_RESET) {
 		*bad_wr = wr;
 		return EINVAL;
 	}

@@ -10,8 +10,10 @@
 #include <kernel-abi/rdma_user_rxe.h>
 #include <rdma/rdma_user_rxe.h>
 
-extern const struct verbs_context_ops shca_ah_ops, shca_cq_ops, shca_mr_ops, shca_pd_ops,
-	shca_post_ops, shca_qp_ops, shca_srq_ops;
+#include "kmod/abi.h"
+
+extern const struct verbs_context_ops shca_ah_ops, shca_cq_ops, shca_dm_ops, shca_mr_ops,
+	shca_pd_ops, shca_post_ops, shca_qp_ops, shca_srq_ops, shca_xrcd_ops;
 
 /* Ends a verb that was to create @object. */
 static inline void *shca_fail(void *object, int err)

@@ -6,7 +6,6 @@
 #ifndef SHCA_SEND_H
 #define SHCA_SEND_H
 
-#include "kmod/abi.h"
 #include "provider/ah.h"
 #include "provider/doorbell.h"
 #include "provider/qp.h"

@@ -80,7 +80,9 @@
 	X(FAULT_DROPPED, fault_dropped)						\
 	X(FAULT_NOT_READY, fault_rnr_nak)					\
 	X(FAULT_ACCESS, fault_access_nak)					\
-	X(FAULT_QP_ERROR, fault_qp_error)
+	X(FAULT_QP_ERROR, fault_qp_error)					\
+	/* XRC */								\
+	X(XRC_BAD_SRQ, xrc_bad_srq)
 
 #define SHCA_STATISTICS(X)							\
 	X(TX_PACKETS, tx_packets)						\

@@ -26,7 +26,12 @@ void shca_host_report(struct shca_qp *qp, const struct shca_report *report);
  */
 bool shca_host_send_read(struct shca_qp *qp, u32 index, struct shca_send_wqe *wqe);
 void shca_host_send_retire(struct shca_qp *qp);
-/* Takes the oldest receive from the QP's own queue or from its SRQ. */
+/* The PD of that SRQ if it is in the XRC receiver's domain, or else NULL. */
+const void *shca_host_xrc_pd(struct shca_qp *qp, u32 srqn);
+/*
+ * Takes the oldest receive from the QP's own queue or from its SRQ. On XRC that is the SRQ in
+ * resp.srqn, whose CQ also gets the completion if it still exists.
+ */
 bool shca_host_recv_take(struct shca_qp *qp, struct shca_recv_wqe *wqe);
 void shca_host_complete(struct shca_qp *qp, const struct shca_completion *wc);
 void shca_host_event(struct shca_qp *qp, enum shca_event event);
@@ -60,6 +65,6 @@ enum shca_mapping {
 
 /* Finds the byte at @offset of a held region, and cuts *@size to what is contiguous there. */
 enum shca_mapping shca_host_key_map(struct shca_qp *qp, struct shca_key *region, u64 offset,
-				    u32 *size, u8 **bytes);
+				    bool write, u32 *size, u8 **bytes);
 
 #endif

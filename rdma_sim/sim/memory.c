@@ -127,10 +127,11 @@ void shca_host_key_release(struct shca_key *key, bool exclusive)
 }
 
 enum shca_mapping shca_host_key_map(struct shca_qp *qp, struct shca_key *region, u64 offset,
-				    u32 *size, u8 **bytes)
+				    bool write, u32 *size, u8 **bytes)
 {
 	struct sim_page *page;
 
+	sim_check(!write || region->access);
 	sim_check(held_regions[0].key == region || held_regions[1].key == region);
 	sim_check(region->state == SHCA_KEY_VALID);
 	page = locate(container_of(region, struct sim_key, key), offset, size, bytes);

@@ -113,7 +113,10 @@ struct sim_qp *sim_qp_create(struct sim_adapter *adapter, u32 qpn, enum shca_ser
 	qp->engine.port = &adapter->port;
 	qp->engine.pd = adapter;
 	qp->engine.qpn = qpn;
-	qp->engine.service = service;
+	qp->engine.service = service == SHCA_XRC ? SHCA_RC : service;
+	if (service == SHCA_XRC)
+		qp->engine.xrc = srq ? SHCA_XRC_RECEIVER : SHCA_XRC_SENDER;
+	qp->xrc_pd = adapter;
 	qp->engine.has_srq = srq;
 	qp->engine.req.oldest.wqe = &qp->oldest;
 	qp->engine.req.sending.wqe = &qp->sending;
@@ -126,8 +129,7 @@ void sim_qp_connect(struct sim_qp *qp, const struct shca_qp_attr *attr, enum shc
 	struct shca_qp *engine = &qp->engine;
 
 	engine->attr = *attr;
-	engine->replies =
-		sim_alloc(shca_reply_slots(attr->max_dest_rd_atomic) * sizeof(*engine->replies));
+	engine->replies = sim_alloc(shca_replies_bytes(engine, attr->max_dest_rd_atomic));
 	shca_qp_forget_replies(engine);
 	while (engine->state < state)
 		sim_qp_set_state(qp, engine->state + 1);
@@ -201,6 +203,12 @@ void shca_host_send_retire(struct shca_qp *qp)
 
 	sim_check(host->retired != host->posted);
 	host->retired++;
+}
+
+const void *shca_host_xrc_pd(struct shca_qp *qp, u32 srqn)
+{
+	sim_check(qp->xrc == SHCA_XRC_RECEIVER);
+	return srqn == SIM_SRQN ? sim_qp_of(qp)->xrc_pd : NULL;
 }
 
 bool shca_host_recv_take(struct shca_qp *qp, struct shca_recv_wqe *wqe)

@@ -7,6 +7,7 @@
 #include "sim/clock.h"
 
 #define SIM_QUEUE_DEPTH 32
+#define SIM_SRQN	0x5a
 
 struct sim_receive_queue {
 	u32 posted;
@@ -18,6 +19,7 @@ struct sim_qp {
 	struct shca_qp engine;
 	struct sim_adapter *adapter;
 	void *owner;
+	const void *xrc_pd; /* of an XRC receiver's one SRQ, which has @receives; NULL once gone */
 	struct sim_qp *neighbour;	    /* its peer, if requests may skip the link */
 	struct sim_receive_queue *receives; /* its own, or an SRQ */
 	struct sim_timer timeout;
@@ -36,7 +38,7 @@ static inline struct sim_qp *sim_qp_of(struct shca_qp *engine)
 	return container_of(engine, struct sim_qp, engine);
 }
 
-/* @srq may be NULL. */
+/* @srq may be NULL. With SHCA_XRC the QP is a receiver if it has one, and a sender if not. */
 struct sim_qp *sim_qp_create(struct sim_adapter *adapter, u32 qpn, enum shca_service service,
 			     struct sim_receive_queue *srq);
 /* Takes a QP from Reset as far as @state. */

@@ -9,9 +9,11 @@
 #include <unistd.h>
 
 #include "../scale/crowd.h"
+#include "../verbs/support/memory.h"
 
 #define MIB	      0x100000
 #define PAGE_BYTES    4096
+#define LARGE_BYTES   0x10000
 #define ENTRY_BYTES   1021
 #define ENTRY_STRIDE  (BUFFER_SIZE / MAX_SGE)
 #define BATCH	      16
@@ -124,6 +126,69 @@ static void spread(void **state)
 	assert_ok(memcmp(pairs->a.buffer, pairs->b.buffer, bytes));
 }
 
+static void write_batch(void *argument)
+{
+	struct request *r = argument;
+
+	for (int i = 0; i < BATCH; i++)
+		post_send(r);
+	expect_successes(r->from->send_cq, BATCH);
+}
+
+enum feature {
+	PINNED,
+	ON_DEMAND,
+	DEVICE_MEMORY,
+	TIMESTAMPS,
+	DMABUF,
+	FEATURES
+};
+
+static struct request connect_with(enum feature feature)
+{
+	struct pair *p = own(OBJECT_HEAP, calloc(1, sizeof(*p)));
+	struct ibv_cq_init_attr_ex timed = { .cqe = BATCH,
+					     .wc_flags = IBV_WC_EX_WITH_COMPLETION_TIMESTAMP };
+	struct request r;
+
+	pair_init(p, &client, &server);
+	if (feature == ON_DEMAND) {
+		end_page_on_demand(&p->a, false);
+		end_page_on_demand(&p->b, false);
+	} else if (feature == TIMESTAMPS) {
+		p->a.send_cq = own(OBJECT_CQ, ibv_create_cq_ex(p->a.context, &timed));
+	} else if (feature == DMABUF) {
+		close(end_move_to_dmabuf(&p->b));
+	} else if (feature == DEVICE_MEMORY) {
+		p->b.mr = own(OBJECT_MR,
+			      ibv_reg_dm_mr(p->b.pd, end_alloc_dm(&p->b, LARGE_BYTES), 0,
+					    LARGE_BYTES, FULL_ACCESS | IBV_ACCESS_ZERO_BASED));
+	}
+	pair_connect(p, IBV_QPT_RC);
+	r = request(&p->a, IBV_WR_RDMA_WRITE, 0, LARGE_BYTES);
+	if (feature == DEVICE_MEMORY)
+		request_set_target(&r, 0, p->b.mr->rkey);
+	return r;
+}
+
+/* The bandwidth of WRITEs with each feature, as a share of that without. They take turns. */
+static void features(void **state)
+{
+	static const char *const names[] = { NULL, "odp", "dm", "timestamps", "dmabuf" };
+	const int count = access("/dev/udmabuf", F_OK) ? DMABUF : FEATURES, turns = 4;
+	static struct request requests[FEATURES];
+	double rates[FEATURES] = {};
+
+	(void)state;
+	for (int i = 0; i < count; i++)
+		requests[i] = connect_with(i);
+	for (int i = 0; i < turns * count; i++)
+		rates[i % count] += repeat(write_batch, &requests[i % count],
+					   length_ms / turns / count);
+	for (int i = PINNED + 1; i < count; i++)
+		printf("%s: %f\n", names[i], rates[i] / rates[PINNED]);
+}
+
 static void register_again(void *argument)
 {
 	const struct ibv_mr *like = argument;
@@ -231,10 +296,9 @@ static void idle(void **state)
 int main(int argc, char **argv)
 {
 	static const struct CMUnitTest scenarios[] = {
-		cmocka_unit_test(scatter),
-		cmocka_unit_test(spread),
-		cmocka_unit_test(registration),
-		cmocka_unit_test(idle),
+		cmocka_unit_test(scatter),	cmocka_unit_test(spread),
+		cmocka_unit_test(registration), cmocka_unit_test(idle),
+		cmocka_unit_test(features),
 	};
 
 	length_ms = argc == 5 ? strtol(argv[2], NULL, 10) : 0;
@@ -245,6 +309,7 @@ int main(int argc, char **argv)
 		port_open(&server, argv[4]);
 		return _cmocka_run_group_tests("benchmark", &scenarios[i], 1, NULL, NULL);
 	}
-	errx(EXIT_FAILURE, "usage: verbs scatter|spread|registration|idle MS CLIENT SERVER\n"
-			   "Each port is " PORT_SYNTAX ".");
+	errx(EXIT_FAILURE,
+	     "usage: verbs scatter|spread|registration|idle|features MS CLIENT SERVER\n"
+	     "Each port is " PORT_SYNTAX ".");
 }

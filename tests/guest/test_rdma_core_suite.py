@@ -17,6 +17,7 @@ SUITE = "usr/share/doc/rdma-core/tests"
 VENDOR_TESTS = ("test_mlx5", "test_efa", "test_cuda")
 # rdma-core 44 on Linux 6.12, counting the rdma_cm tests
 PASSES_ON_RXE = 97
+PASSES_ON_OUR_PROVIDER = 140
 
 
 def packaged_suite():
@@ -84,8 +85,12 @@ def compare_providers(lab, suite, stack_with):
     return ours
 
 
-def test_suite_has_no_failure_and_skips_little(device, suite):
-    assert_no_failure_and_few_skips(run_suite(suite, device))
+def test_suite_has_no_failure_and_skips_little(device, suite, pytestconfig):
+    outcomes = run_suite(suite, device)
+    assert_no_failure_and_few_skips(outcomes)
+    print(describe(outcomes, named(outcomes, "skipped")))
+    if device.driver == pytestconfig.getoption("provider") == "softhca":
+        assert len(named(outcomes, "passed")) >= PASSES_ON_OUR_PROVIDER
 
 
 @pytest.mark.slow

@@ -7,9 +7,11 @@ from harness import batch, stacks, verbs
 
 HUGE = verbs.user_cases("huge.*")
 ORDINARY = [case for case in verbs.user_cases() if case not in HUGE]
-OURS_ONLY = verbs.user_cases("doorbell.*", "posting.*", "provider.*")
+OURS_ONLY = verbs.user_cases("doorbell.*", "posting.*", "provider.*", "xrc.*", "paging.prefetch*",
+                             "foreign_memory.*", "domain.*", "clock.*")
 COMMON = [case for case in ORDINARY if case not in OURS_ONLY]
-PACKET_SHAPES = verbs.user_cases("transfer.every_*", "datagram.*", "multicast.*", "stream.*")
+PACKET_SHAPES = verbs.user_cases("transfer.every_*", "datagram.*", "multicast.*", "stream.*",
+                                 "xrc.every_*")
 
 
 @pytest.mark.parametrize("case", ORDINARY)

@@ -82,14 +82,14 @@ TEST(ieth_carries_the_key)
 		      .immediate = 0x01020304);
 }
 
-TEST(only_the_opcodes_of_rc_uc_and_ud_are_known)
+TEST(only_the_opcodes_of_the_four_services_are_known)
 {
 	u32 opcode;
 
 	for (opcode = 0; opcode < 256; opcode++) {
-		bool known = opcode <= 0x14 || opcode == 0x16 || opcode == 0x17 || opcode == 0x1c ||
-			     opcode == 0x1d || (opcode >= 0x20 && opcode <= 0x2b) ||
-			     opcode == 0x64 || opcode == 0x65;
+		u32 rc = opcode >= 0xa0 ? opcode - 0xa0 : opcode;
+		bool known = rc <= 0x14 || rc == 0x16 || rc == 0x17 || rc == 0x1c || rc == 0x1d ||
+			     (opcode >= 0x20 && opcode <= 0x2b) || opcode == 0x64 || opcode == 0x65;
 
 		assert_int_equal(parse(opcode, 0, 64) != SHCA_RX_BAD_OPCODE, known);
 	}

@@ -32,6 +32,11 @@ static const struct subject {
 	{ "residue", residue_cases },
 	{ "limit", limit_cases },
 	{ "stream", stream_cases },
+	{ "xrc", xrc_cases },
+	{ "paging", paging_cases },
+	{ "foreign_memory", foreign_memory_cases },
+	{ "domain", domain_cases },
+	{ "clock", clock_cases },
 	{ "huge", huge_cases },
 };
 

@@ -130,7 +130,7 @@ struct shca_fate shca_faults_judge(struct shca_faults *faults, enum shca_fault_d
 	occasion.family = family_of(&pkt);
 	occasion.values[SHCA_FAULT_QP] = qpn;
 	occasion.values[SHCA_FAULT_DIRECTION] = direction;
-	occasion.values[SHCA_FAULT_OPCODE] = pkt.opcode;
+	occasion.values[SHCA_FAULT_OPCODE] = bytes[0];
 	occasion.values[SHCA_FAULT_PSN] = pkt.psn;
 	occasion.values[SHCA_FAULT_MAD] = service == SHCA_UD && pkt.dest_qpn <= 1 &&
 							  pkt.length > MAD_CLASS_OFFSET ?

@@ -3,11 +3,14 @@
 
 #include "hca/transport/qp.h"
 
+#define WRITING (SHCA_ACCESS_LOCAL_WRITE | SHCA_ACCESS_REMOTE_WRITE | SHCA_ACCESS_REMOTE_ATOMIC)
+
 static enum shca_counter map(struct shca_qp *qp, const struct shca_claim *claim,
 			     const struct shca_grant *grant, u32 done, u32 *size, u8 **bytes)
 {
 	*size = claim->length - done;
-	switch (shca_host_key_map(qp, grant->region, grant->offset + done, size, bytes)) {
+	switch (shca_host_key_map(qp, grant->region, grant->offset + done, claim->access & WRITING,
+				  size, bytes)) {
 	case SHCA_MAPPED:
 		return SHCA_OK;
 	case SHCA_ABSENT:

@@ -180,6 +180,9 @@ static void say_reason(struct text *text, const struct shca_report *report)
 	case SHCA_TOO_MANY_READS:
 		SAY(text, "the QP's max_dest_rd_atomic allows only %llu at once", wanted);
 		break;
+	case SHCA_XRC_BAD_SRQ:
+		SAY(text, "the QP's XRC domain has no SRQ %llu", found);
+		break;
 	case SHCA_RETRY_EXCEEDED:
 		SAY(text, "its peer, QP %llu, has not acknowledged it after %llu retries", found,
 		    wanted);

@@ -11,7 +11,7 @@ static bool repeats(const struct shca_report *a, const struct shca_report *b)
 static bool is_routine(const struct shca_report *report)
 {
 	return report->subject <= SHCA_QP_DROPPED || report->cause <= SHCA_NO_RECEIVE ||
-	       report->cause == SHCA_FAULT_DROPPED;
+	       report->cause == SHCA_FAULT_DROPPED || report->cause == SHCA_MEMORY_ABSENT;
 }
 
 /* In a full journal, the age of the entry to give up. Routine ones keep at least a quarter. */

@@ -87,6 +87,9 @@ static void compare_packet(struct shca_report *report, const struct shca_qp *qp,
 	case SHCA_MTU_MISMATCH:
 		compare(report, pkt->length, qp->attr.mtu);
 		break;
+	case SHCA_XRC_BAD_SRQ:
+		report->found = pkt->srqn;
+		break;
 	case SHCA_TOO_MANY_READS:
 		report->wanted = qp->attr.max_dest_rd_atomic;
 		break;

@@ -11,7 +11,7 @@ u8 *shca_transmit_begin(struct shca_qp *qp, const struct shca_path *path, struct
 {
 	u8 *bytes;
 
-	pkt->traits = shca_opcode_traits(pkt->opcode);
+	pkt->traits = shca_opcode_traits(pkt->opcode | (qp->xrc ? SHCA_XRC : 0));
 	bytes = shca_host_packet_begin(qp, path, pkt->dest_qpn, shca_packet_size(pkt));
 	return bytes ? shca_packet_build(pkt, bytes) : NULL;
 }
@@ -48,6 +48,7 @@ enum shca_status shca_cause_status(enum shca_counter cause)
 	case SHCA_RNR_RETRY_EXCEEDED:
 		return SHCA_WC_RNR_RETRY_EXCEEDED;
 	case SHCA_BAD_OPCODE_ORDER ... SHCA_MISALIGNED_ATOMIC:
+	case SHCA_XRC_BAD_SRQ:
 	case SHCA_NAK_INVALID_REQUEST:
 		return SHCA_WC_REMOTE_INVALID_REQUEST;
 	case SHCA_NAK_ACCESS:
@@ -65,7 +66,7 @@ static void enter_error(struct shca_qp *qp)
 	qp->req.draining = false;
 	if (qp->resp.has_wqe)
 		shca_recv_abandon(qp);
-	if (qp->has_srq)
+	if (qp->has_srq && !qp->xrc)
 		shca_host_event(qp, SHCA_EVENT_LAST_WQE);
 }
 
@@ -122,10 +123,18 @@ static bool from_peer(const struct shca_path *path, const struct shca_origin *or
 			      shca_gid_equal(&origin->dgid, &path->sgid));
 }
 
+/* The role of the QPs that @pkt is for. */
+static enum shca_xrc xrc_role_for(const struct shca_packet *pkt)
+{
+	if (!(pkt->traits & SHCA_IS_XRC))
+		return SHCA_NOT_XRC;
+	return pkt->traits & SHCA_IS_RESPONSE ? SHCA_XRC_SENDER : SHCA_XRC_RECEIVER;
+}
+
 static enum shca_counter admit(const struct shca_qp *qp, const struct shca_origin *origin,
 			       const struct shca_packet *pkt)
 {
-	if ((pkt->opcode & SHCA_SERVICE_MASK) != qp->service)
+	if ((pkt->opcode & SHCA_SERVICE_MASK) != qp->service || xrc_role_for(pkt) != qp->xrc)
 		return SHCA_RX_WRONG_SERVICE;
 	if (qp->state < SHCA_QPS_RTR || qp->state == SHCA_QPS_ERROR)
 		return SHCA_RX_QP_NOT_READY;

@@ -23,6 +23,13 @@ enum shca_qp_state {
 	SHCA_QPS_ERROR,
 };
 
+/* An XRC QP is an RC QP that works in one direction only. */
+enum shca_xrc {
+	SHCA_NOT_XRC,
+	SHCA_XRC_SENDER,
+	SHCA_XRC_RECEIVER, /* each request names an SRQ, whose PD then stands for the QP's */
+};
+
 /* The host writes these, as the verbs allow, before it changes the state. */
 struct shca_qp_attr {
 	struct shca_path path;
@@ -118,6 +125,7 @@ struct shca_responder {
 	u32 received;
 	u32 dma_length;
 	u32 rkey;
+	u32 srqn; /* of an XRC receiver */
 	u64 va;
 
 	/* The ACK or NAK that is due after the replies */
@@ -159,10 +167,11 @@ struct shca_qp {
 	const void *pd;
 	u32 qpn;
 	enum shca_service service;
+	enum shca_xrc xrc;
 	bool signal_all;
 	bool has_srq;
 
-	/* The host's array of shca_reply_slots(attr.max_dest_rd_atomic) entries */
+	/* The host's shca_replies_bytes(), for attr.max_dest_rd_atomic */
 	struct shca_reply *replies;
 	int budget; /* packets that may be sent before the host gets the CPU back */
 	struct shca_neighbour *neighbour; /* optional, for one call of shca_qp_run() */
@@ -180,6 +189,12 @@ struct shca_qp {
 static inline u32 shca_reply_slots(u8 depth)
 {
 	return depth > 1 ? 1U << (32 - __builtin_clz(depth - 1U)) : depth;
+}
+
+/* An XRC receiver's replies are followed by the SRQ number of each. */
+static inline size_t shca_replies_bytes(const struct shca_qp *qp, u8 depth)
+{
+	return shca_reply_slots(depth) * (sizeof(*qp->replies) + (qp->xrc ? sizeof(u32) : 0));
 }
 
 /* The host has checked that the verbs allow this transition. */

@@ -7,14 +7,19 @@ static struct shca_reply *reply_at(const struct shca_qp *qp, u32 count)
 	return &qp->replies[count & (shca_reply_slots(qp->attr.max_dest_rd_atomic) - 1)];
 }
 
+static u32 *srqn_of(const struct shca_qp *qp, const struct shca_reply *reply)
+{
+	return (u32 *)(qp->replies + shca_reply_slots(qp->attr.max_dest_rd_atomic)) +
+	       (reply - qp->replies);
+}
+
 void shca_qp_forget_replies(struct shca_qp *qp)
 {
 	qp->resp.replies_due = 0;
 	qp->resp.replies_answered = 0;
 	qp->resp.replies_made = 0;
 	if (qp->attr.max_dest_rd_atomic)
-		memset(qp->replies, 0,
-		       shca_reply_slots(qp->attr.max_dest_rd_atomic) * sizeof(*qp->replies));
+		memset(qp->replies, 0, shca_replies_bytes(qp, qp->attr.max_dest_rd_atomic));
 }
 
 static u32 access_needed(const struct shca_packet *pkt)
@@ -93,6 +98,8 @@ enum shca_counter shca_reply_execute(struct shca_qp *qp, const struct shca_packe
 	resp->expected_psn += shca_packet_count(qp, reply.length);
 	reply.end_psn = resp->expected_psn;
 	reply.msn = ++resp->msn;
+	if (qp->xrc)
+		*srqn_of(qp, reply_at(qp, resp->replies_made)) = pkt->srqn;
 	*reply_at(qp, resp->replies_made++) = reply;
 	/* A repeat that was due in this slot is one that the requester has since done without. */
 	if (resp->replies_made - resp->replies_due > slots)
@@ -199,8 +206,7 @@ static void abandon_read(struct shca_qp *qp, struct shca_reply *reply, enum shca
 /* False if the packet has to wait. */
 static bool send_response(struct shca_qp *qp, struct shca_reply *reply)
 {
-	const struct shca_claim claim = {
-		.pd = qp->pd,
+	struct shca_claim claim = {
 		.addr = reply->va,
 		.length = min_t(u32, reply->length, qp->attr.mtu),
 		.key = reply->rkey,
@@ -219,6 +225,10 @@ static bool send_response(struct shca_qp *qp, struct shca_reply *reply)
 
 	if (!payload)
 		return false;
+	/* If the SRQ has gone, no key has the PD that this leaves. */
+	if (qp->xrc)
+		shca_responder_select(qp, *srqn_of(qp, reply));
+	claim.pd = qp->pd;
 	cause = shca_memory_read(qp, &claim, payload);
 	if (cause == SHCA_MEMORY_ABSENT)
 		return false;

@@ -92,6 +92,7 @@ void shca_request_describe(const struct shca_qp *qp, const struct shca_cursor *a
 		pkt->swap_add = wqe->remote.swap_add;
 		pkt->compare = wqe->remote.compare;
 		pkt->feth = wqe->remote.feth;
+		pkt->srqn = wqe->remote.srqn;
 	}
 	pkt->pkey = qp->qpn ? shca_qp_pkey(qp, pkey_index) : SHCA_PKEY_DEFAULT;
 }

@@ -70,6 +70,26 @@ static bool fits_mtu(const struct shca_qp *qp, const struct shca_packet *pkt)
 	return pkt->length <= qp->attr.mtu && (pkt->length || (pkt->traits & SHCA_IS_FIRST));
 }
 
+bool shca_responder_select(struct shca_qp *qp, u32 srqn)
+{
+	qp->pd = shca_host_xrc_pd(qp, srqn);
+	return qp->pd;
+}
+
+static enum shca_counter follow_xrceth(struct shca_qp *qp, const struct shca_packet *pkt)
+{
+	struct shca_responder *resp = &qp->resp;
+
+	if ((resp->message || resp->has_wqe) && pkt->srqn != resp->srqn)
+		return SHCA_BAD_OPCODE_ORDER;
+	resp->srqn = pkt->srqn;
+	if (!shca_responder_select(qp, pkt->srqn))
+		return SHCA_XRC_BAD_SRQ;
+	/* The number may have gone to another SRQ since the receive was taken. */
+	resp->wqe->pd = qp->pd;
+	return SHCA_OK;
+}
+
 static void end_message(struct shca_responder *resp)
 {
 	resp->message = 0;
@@ -90,6 +110,9 @@ static enum shca_counter execute(struct shca_qp *qp, const struct shca_packet *p
 		return SHCA_BAD_OPCODE_ORDER;
 	if (!span && !fits_mtu(qp, pkt))
 		return SHCA_MTU_MISMATCH;
+	cause = qp->xrc ? follow_xrceth(qp, pkt) : SHCA_OK;
+	if (cause)
+		return cause;
 	if (!(pkt->traits & MESSAGE))
 		return span ? shca_reply_read_into(qp, pkt, span) : shca_reply_execute(qp, pkt);
 

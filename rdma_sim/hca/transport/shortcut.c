@@ -8,9 +8,9 @@
 
 static bool are_connected(const struct shca_qp *qp, const struct shca_qp *peer)
 {
-	return qp->service == SHCA_RC && peer->service == SHCA_RC && peer->state >= SHCA_QPS_RTR &&
-	       peer->state != SHCA_QPS_ERROR && peer->attr.dest_qpn == qp->qpn &&
-	       peer->attr.mtu == qp->attr.mtu &&
+	return qp->service == SHCA_RC && peer->service == SHCA_RC && !qp->xrc && !peer->xrc &&
+	       peer->state >= SHCA_QPS_RTR && peer->state != SHCA_QPS_ERROR &&
+	       peer->attr.dest_qpn == qp->qpn && peer->attr.mtu == qp->attr.mtu &&
 	       shca_pkey_match(shca_qp_pkey(qp, qp->attr.pkey_index),
 			       shca_qp_pkey(peer, peer->attr.pkey_index));
 }

@@ -92,6 +92,8 @@ void shca_recv_flush(struct shca_qp *qp);
 
 /* responder.c */
 void shca_responder_receive(struct shca_qp *qp, const struct shca_packet *pkt);
+/* On XRC, gives the QP the PD of that SRQ. False if its domain has none such. */
+bool shca_responder_select(struct shca_qp *qp, u32 srqn);
 /* @span has the payload, or takes the response. After a failure packets can be sent instead. */
 bool shca_responder_take(struct shca_qp *qp, const struct shca_packet *pkt,
 			 const struct shca_span *span);

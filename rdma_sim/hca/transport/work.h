@@ -68,6 +68,7 @@ struct shca_send_wqe {
 			u32 feth;
 			u64 swap_add;
 			u64 compare;
+			u32 srqn; /* on XRC, for a SEND too */
 		} remote;
 		struct {
 			struct shca_path path;

@@ -44,6 +44,11 @@ u16 shca_opcode_traits(u8 opcode)
 	switch (opcode & SHCA_SERVICE_MASK) {
 	case SHCA_RC:
 		return traits[operation];
+	case SHCA_XRC:
+		if (!traits[operation])
+			return 0;
+		return traits[operation] | SHCA_IS_XRC |
+		       (traits[operation] & SHCA_IS_RESPONSE ? 0 : SHCA_HAS_XRCETH);
 	case SHCA_UC:
 		return operation <= SHCA_OP_WRITE_ONLY_IMM ? traits[operation] : 0;
 	case SHCA_UD:

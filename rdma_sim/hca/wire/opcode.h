@@ -11,6 +11,8 @@ enum shca_service {
 	SHCA_RC = 0x00,
 	SHCA_UC = 0x20,
 	SHCA_UD = 0x60,
+	/* Only on the wire. Within the engine it is RC, with the trait SHCA_IS_XRC. */
+	SHCA_XRC = 0xa0,
 };
 
 enum shca_opcode {
@@ -59,6 +61,8 @@ enum shca_opcode_trait {
 	SHCA_IS_SEND = BIT(11),
 	SHCA_IS_WRITE = BIT(12),
 	SHCA_IS_RESPONSE = BIT(13),
+	SHCA_IS_XRC = BIT(14),
+	SHCA_HAS_XRCETH = BIT(15), /* straight after the BTH */
 };
 
 /* Zero for an opcode that is reserved, or that its service lacks. */

@@ -9,10 +9,10 @@
 
 static u32 header_bytes(u16 traits)
 {
-	return SHCA_BTH_BYTES + (traits & SHCA_HAS_DETH ? 8 : 0) +
-	       (traits & SHCA_HAS_FETH ? 4 : 0) + (traits & SHCA_HAS_RETH ? 16 : 0) +
-	       (traits & SHCA_HAS_ATOMIC_ETH ? 28 : 0) + (traits & SHCA_HAS_AETH ? 4 : 0) +
-	       (traits & SHCA_HAS_ATOMIC_ACK_ETH ? 8 : 0) +
+	return SHCA_BTH_BYTES + (traits & SHCA_HAS_XRCETH ? 4 : 0) +
+	       (traits & SHCA_HAS_DETH ? 8 : 0) + (traits & SHCA_HAS_FETH ? 4 : 0) +
+	       (traits & SHCA_HAS_RETH ? 16 : 0) + (traits & SHCA_HAS_ATOMIC_ETH ? 28 : 0) +
+	       (traits & SHCA_HAS_AETH ? 4 : 0) + (traits & SHCA_HAS_ATOMIC_ACK_ETH ? 8 : 0) +
 	       (traits & (SHCA_HAS_IMM | SHCA_HAS_IETH) ? 4 : 0);
 }
 
@@ -42,6 +42,8 @@ static void give64(u8 **at, u64 value)
 
 static void parse_extensions(struct shca_packet *pkt, const u8 *at)
 {
+	if (pkt->traits & SHCA_HAS_XRCETH)
+		pkt->srqn = take32(&at) & SHCA_24_BITS;
 	if (pkt->traits & SHCA_HAS_DETH) {
 		pkt->qkey = take32(&at);
 		pkt->src_qpn = take32(&at) & SHCA_24_BITS;
@@ -77,6 +79,8 @@ enum shca_counter shca_packet_parse(struct shca_packet *pkt, const u8 *bytes, u3
 		return SHCA_RX_BAD_VERSION;
 	pkt->opcode = bytes[0];
 	pkt->traits = shca_opcode_traits(pkt->opcode);
+	if (pkt->traits & SHCA_IS_XRC)
+		pkt->opcode &= ~SHCA_SERVICE_MASK;
 	if (!pkt->traits)
 		return SHCA_RX_BAD_OPCODE;
 
@@ -110,12 +114,14 @@ u8 *shca_packet_build(const struct shca_packet *pkt, u8 *bytes)
 	u32 pad = -pkt->length & 3;
 	u8 *at = bytes + 4;
 
-	bytes[0] = pkt->opcode;
+	bytes[0] = pkt->opcode | (pkt->traits & SHCA_IS_XRC ? SHCA_XRC : 0);
 	bytes[1] = (pkt->solicited ? BTH_SOLICITED : 0) | BTH_MIGRATED | pad << BTH_PAD_SHIFT;
 	put_unaligned_be16(pkt->pkey, bytes + 2);
 	give32(&at, pkt->dest_qpn & SHCA_24_BITS);
 	give32(&at, (pkt->ack_request ? BTH_ACK_REQUEST : 0) | (pkt->psn & SHCA_24_BITS));
 
+	if (pkt->traits & SHCA_HAS_XRCETH)
+		give32(&at, pkt->srqn & SHCA_24_BITS);
 	if (pkt->traits & SHCA_HAS_DETH) {
 		give32(&at, pkt->qkey);
 		give32(&at, pkt->src_qpn);

@@ -6,10 +6,12 @@
 #include "hca/counters.h"
 #include "hca/wire/opcode.h"
 
-#define SHCA_BTH_BYTES	       12
-#define SHCA_MAX_HEADER_BYTES  40 /* BTH and AtomicETH */
-#define SHCA_MAX_MTU	       4096
-#define SHCA_MAX_PACKET_BYTES  (SHCA_MAX_HEADER_BYTES + SHCA_MAX_MTU)
+#define SHCA_BTH_BYTES	      12
+#define SHCA_MAX_HEADER_BYTES 44 /* BTH, XRCETH and AtomicETH */
+#define SHCA_MAX_MTU	      4096
+/* BTH, XRCETH, RETH and ImmDt are the most that a payload comes with. */
+#define SHCA_MAX_DATA_HEADERS  36
+#define SHCA_MAX_PACKET_BYTES  (SHCA_MAX_DATA_HEADERS + SHCA_MAX_MTU)
 #define SHCA_MAX_MESSAGE_BYTES 0x80000000U
 #define SHCA_24_BITS	       0xffffffU
 #define SHCA_MULTICAST_QPN     SHCA_24_BITS
@@ -51,6 +53,7 @@ struct shca_packet {
 	u32 psn;
 	u32 length;    /* of the payload, less padding */
 	u32 immediate; /* ImmDt or IETH */
+	u32 srqn;
 	union {
 		struct {
 			u32 qkey;

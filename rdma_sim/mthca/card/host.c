@@ -29,6 +29,13 @@ u64 shca_host_counter(struct shca_port *port, enum shca_counter counter)
 	return mt_card_of(port)->counters[counter];
 }
 
+/* An InfiniHost has no XRC, so no QP of the card asks. */
+const void *shca_host_xrc_pd(struct shca_qp *qp __attribute__((unused)),
+			     u32 srqn __attribute__((unused)))
+{
+	return NULL;
+}
+
 /* The card has one thread, so its keys need no lock. */
 void shca_host_key_hold(struct shca_key *key, bool exclusive)
 {

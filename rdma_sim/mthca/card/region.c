@@ -106,8 +106,8 @@ struct shca_key *shca_host_key_find(struct shca_port *port, u32 value)
 	return region ? &region->key : NULL;
 }
 
-enum shca_mapping shca_host_key_map(struct shca_qp *qp, struct shca_key *key, u64 offset, u32 *size,
-				    u8 **bytes)
+enum shca_mapping shca_host_key_map(struct shca_qp *qp, struct shca_key *key, u64 offset,
+				    bool write __attribute__((unused)), u32 *size, u8 **bytes)
 {
 	const struct region *region = container_of(key, struct region, key);
 	const struct mt_card *card = mt_card_of(qp->port);

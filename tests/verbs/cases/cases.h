@@ -35,12 +35,16 @@ struct operation {
 
 extern const struct verbs_case atomic_cases[];
 extern const struct verbs_case bad_request_cases[];
+extern const struct verbs_case clock_cases[];
 extern const struct verbs_case completion_cases[];
 extern const struct verbs_case datagram_cases[];
+extern const struct verbs_case domain_cases[];
 extern const struct verbs_case doorbell_cases[];
+extern const struct verbs_case foreign_memory_cases[];
 extern const struct verbs_case huge_cases[];
 extern const struct verbs_case limit_cases[];
 extern const struct verbs_case multicast_cases[];
+extern const struct verbs_case paging_cases[];
 extern const struct verbs_case placement_cases[];
 extern const struct verbs_case posting_cases[];
 extern const struct verbs_case protection_cases[];
@@ -52,5 +56,6 @@ extern const struct verbs_case state_cases[];
 extern const struct verbs_case stream_cases[];
 extern const struct verbs_case transfer_cases[];
 extern const struct verbs_case window_cases[];
+extern const struct verbs_case xrc_cases[];
 
 #endif

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "expect.h"
 
@@ -31,6 +32,8 @@ static int call_destroy_verb(enum object_kind kind, void *object)
 	case OBJECT_HEAP:
 		free(object);
 		return 0;
+	case OBJECT_MAPPING:
+		return munmap(object, MAPPING_BYTES);
 	case OBJECT_PD:
 		return ibv_dealloc_pd(object);
 	case OBJECT_MR:
@@ -47,6 +50,12 @@ static int call_destroy_verb(enum object_kind kind, void *object)
 		return ibv_destroy_srq(object);
 	case OBJECT_QP:
 		return ibv_destroy_qp(object);
+	case OBJECT_XRCD:
+		return ibv_close_xrcd(object);
+	case OBJECT_DM:
+		return ibv_free_dm(object);
+	case OBJECT_TD:
+		return ibv_dealloc_td(object);
 	}
 	return EINVAL;
 }

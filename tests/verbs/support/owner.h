@@ -6,8 +6,11 @@
 #ifndef VERBS_OWNER_H
 #define VERBS_OWNER_H
 
+#define MAPPING_BYTES 0x40000
+
 enum object_kind {
 	OBJECT_HEAP,
+	OBJECT_MAPPING, /* of MAPPING_BYTES */
 	OBJECT_PD,
 	OBJECT_MR,
 	OBJECT_MW,
@@ -16,6 +19,9 @@ enum object_kind {
 	OBJECT_CQ,
 	OBJECT_SRQ,
 	OBJECT_QP,
+	OBJECT_XRCD,
+	OBJECT_DM,
+	OBJECT_TD,
 };
 
 /* Returns @object, or fails the case if it is NULL. */

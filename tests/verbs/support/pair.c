@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 
 #define PAGE_BYTES 4096
@@ -54,7 +55,8 @@ void end_init(struct end *end, const struct port *port, const struct port *to)
 	const size_t size = BUFFER_SIZE + PAGE_BYTES;
 
 	*end = (struct end){ .port = port, .context = port->context };
-	end->buffer = own(OBJECT_HEAP, aligned_alloc(PAGE_BYTES, size));
+	end->buffer = own(OBJECT_MAPPING, mmap(NULL, MAPPING_BYTES, PROT_READ | PROT_WRITE,
+					       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
 	end->model = own(OBJECT_HEAP, malloc(BUFFER_SIZE));
 	end->grh = end->buffer + BUFFER_SIZE;
 	fill_random(end->buffer, BUFFER_SIZE);
@@ -110,18 +112,19 @@ static int required_attributes(const struct ibv_qp *qp, enum ibv_qp_state to)
 	const int requester = IBV_QP_MAX_QP_RD_ATOMIC | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT |
 			      IBV_QP_RNR_RETRY;
 	bool datagram = qp->qp_type == IBV_QPT_UD;
-	bool reliable = qp->qp_type == IBV_QPT_RC;
+	bool responds = qp->qp_type == IBV_QPT_RC || qp->qp_type == IBV_QPT_XRC_RECV;
+	bool requests = qp->qp_type == IBV_QPT_RC || qp->qp_type == IBV_QPT_XRC_SEND;
 
 	switch (to) {
 	case IBV_QPS_INIT:
 		return IBV_QP_PKEY_INDEX | IBV_QP_PORT |
 		       (datagram ? IBV_QP_QKEY : IBV_QP_ACCESS_FLAGS);
 	case IBV_QPS_RTR:
-		return (datagram ? 0 : path) | (reliable ? responder : 0);
+		return (datagram ? 0 : path) | (responds ? responder : 0);
 	case IBV_QPS_RTS:
 		if (qp->state > IBV_QPS_RTR)
 			return 0;
-		return IBV_QP_SQ_PSN | (reliable ? requester : 0);
+		return IBV_QP_SQ_PSN | (requests ? requester : responds ? IBV_QP_TIMEOUT : 0);
 	case IBV_QPS_SQD:
 		return IBV_QP_EN_SQD_ASYNC_NOTIFY;
 	default:

@@ -28,6 +28,7 @@ struct end {
 	struct ibv_cq *recv_cq;
 	struct ibv_qp *qp;
 	struct ibv_ah *ah;
+	uint32_t srqn; /* of an XRC receiver */
 
 	/* @model is what @buffer must hold. @grh follows @buffer, inside @mr. */
 	uint8_t *buffer;

@@ -81,6 +81,7 @@ struct request request(struct end *from, enum ibv_wr_opcode opcode, size_t offse
 		.wr.wr_id = offset,
 		.wr.opcode = opcode,
 		.wr.send_flags = IBV_SEND_SIGNALED,
+		.wr.qp_type.xrc.remote_srqn = to->srqn,
 		.wr.num_sge = length ? 1 : 0,
 		.local[0] = { address_of(from, offset), length, from->mr->lkey },
 		.remote[0] = { address_of(to, offset), length, to->mr->lkey },

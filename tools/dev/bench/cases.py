@@ -91,6 +91,11 @@ _STORAGE = (replace(BANDWIDTH, key="write", label="write 1 MiB"),
             replace(BANDWIDTH, key="read", label="read 1 MiB"),
             Figure("small", "1/s", label="read 4 KiB"))
 
+_FEATURES = (Figure("odp", "ratio", label="on-demand", targets=(Target(0.8),)),
+             Figure("dm", "ratio", label="device memory"),
+             Figure("timestamps", "ratio", label="timestamps"),
+             Figure("dmabuf", "ratio", label="dma-buf (not on 6.1)"))
+
 _AGAINST_RXE = (
     Case("UD SEND 1 KiB", streams.unreliable_bandwidth("UD", KIB), (RATE,), WITH_RXE),
     Case("UC SEND 64 KiB", streams.unreliable_bandwidth("UC", LARGE), (BANDWIDTH,), WITH_RXE),
@@ -123,6 +128,11 @@ _AGAINST_RXE = (
 _WIDE = (
     *(replace(case, figures=tuple(replace(figure, targets=(Target(1, ("rxe",)),))
                                   for figure in case.figures)) for case in _AGAINST_RXE),
+    Case("XRC WRITE 64 KiB", streams.bandwidth("write", LARGE, "-c", "XRC"), (BANDWIDTH,),
+         ("softhca",), pace=_pace(LARGE)),
+    *(Case(f"WRITE 64 KiB against pinned memory, {where}", own.verbs("features"), _FEATURES,
+           ("softhca",), link, length=4, needs=Needs.ONE_HOST)
+      for where, link in (("veth", Link()), ("one device", Link(Kind.ONE_DEVICE)))),
     *(Case(f"TCP on IPoIB, {mode}", streams.tcp(LARGE), (BANDWIDTH,), ("softhca", "tcp"),
            Link(kind), _pace(LARGE) / 2)
       for mode, kind in (("datagram", Kind.IPOIB), ("connected", Kind.IPOIB_CONNECTED))),

@@ -59,6 +59,9 @@ def mpi(turn: Turn) -> Run:
     small, large = 64, 65536
     mpirun = clients.mpirun_command(turn.pair, "rc", "NPopenmpi", "-l", small, "-u", large,
                                     "-p", 0, "-n", turn.count, "-o", "/dev/null")
+    # UCX would drop rxe's datagrams, whose completions do not name the type of their GRH.
+    if turn.contender == "rxe":
+        mpirun = ["env", "UCX_UD_VERBS_ETH_DGID_CHECK=n", *mpirun]
     job = turn.pair.client.run(*turn.command(turn.pair.client, *mpirun), timeout=2 * turn.timeout)
     times = {int(size): float(us) for size, us
              in re.findall(r"(\d+) bytes +\d+ times -->.* in +([\d.]+) usec", job.output)}
