@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "../verbs/support/request.h"
+#include "../verbs/support/xrc.h"
 #include "support/command.h"
 #include "support/program.h"
 
@@ -52,6 +53,40 @@ static bool region(struct end *end)
 		return false;
 	error = command_change_access(mr, IBV_ACCESS_LOCAL_WRITE);
 	return !ibv_dereg_mr(mr) && !error;
+}
+
+static bool on_demand_region(struct end *end)
+{
+	struct ibv_mr *mr = ibv_reg_mr(end->pd, end->buffer, BUFFER_SIZE, IBV_ACCESS_ON_DEMAND);
+	struct ibv_sge range = { (uintptr_t)end->buffer, BUFFER_SIZE, mr ? mr->lkey : 0 };
+	int error;
+
+	if (!mr)
+		return false;
+	error = ibv_advise_mr(end->pd, IBV_ADVISE_MR_ADVICE_PREFETCH, IBV_ADVISE_MR_FLAG_FLUSH,
+			      &range, 1);
+	return !ibv_dereg_mr(mr) && !error;
+}
+
+static bool device_memory(struct end *end)
+{
+	struct ibv_alloc_dm_attr attr = { .length = 5000 };
+	struct ibv_dm *dm = ibv_alloc_dm(end->context, &attr);
+	struct ibv_mr *mr = dm ? ibv_reg_dm_mr(end->pd, dm, 0, 8, IBV_ACCESS_ZERO_BASED) : NULL;
+	bool worked = mr && !ibv_dereg_mr(mr);
+
+	return dm && !ibv_free_dm(dm) && worked;
+}
+
+static bool xrc_receiver(struct end *end)
+{
+	struct ibv_xrcd *domain = xrc_open_domain(end->context, -1);
+	struct ibv_srq *srq = domain ? xrc_create_srq(end, domain) : NULL;
+	struct ibv_qp *qp = srq ? xrc_create_receiver(domain) : NULL;
+	bool worked = qp && !ibv_destroy_qp(qp);
+
+	worked &= srq && !ibv_destroy_srq(srq);
+	return domain && !ibv_close_xrcd(domain) && worked;
 }
 
 static bool window(struct end *end)
@@ -163,19 +198,14 @@ static const struct group {
 	const char *name;
 	bool (*attempt)(struct end *end);
 } groups[] = {
-	GROUP(context),
-	GROUP(queries),
-	GROUP(protection_domain),
-	GROUP(region),
-	GROUP(window),
-	GROUP(address_handle),
-	GROUP(completion_channel),
-	GROUP(completion_queue),
-	GROUP(shared_receive_queue),
-	GROUP(queue_pair),
-	GROUP(multicast),
-	GROUP(post_write),
-	{ 0 },
+	GROUP(context),		  GROUP(queries),
+	GROUP(protection_domain), GROUP(region),
+	GROUP(on_demand_region),  GROUP(device_memory),
+	GROUP(xrc_receiver),	  GROUP(window),
+	GROUP(address_handle),	  GROUP(completion_channel),
+	GROUP(completion_queue),  GROUP(shared_receive_queue),
+	GROUP(queue_pair),	  GROUP(multicast),
+	GROUP(post_write),	  { 0 },
 };
 
 /* These calls copy too, so one of them may be what fails, if the attempt has not used the fault. */

@@ -3,6 +3,9 @@
 
 #include <unistd.h>
 
+#include "../../verbs/support/memory.h"
+#include "../../verbs/support/xrc.h"
+
 /* Request N has the Nth slot of the buffers. */
 #define SLOT	       (BUFFER_SIZE / 8)
 #define SPARE_RECEIVES 4
@@ -37,6 +40,26 @@ static void connect_twin(struct pair *twin, const struct pair *model, enum ibv_q
 	pair_connect(twin, type);
 }
 
+/* Where the device has them: a SEND from memory that pages on demand, and idle objects. */
+static void add_newer_objects(struct workload *w)
+{
+	const struct ibv_device_attr_ex device = end_query_device(&w->rc.a);
+	const struct end *end = &w->rc.a;
+
+	if (device.odp_caps.general_caps & IBV_ODP_SUPPORT)
+		w->requests[2].local[0].lkey =
+			end_register(end, 0, BUFFER_SIZE, IBV_ACCESS_ON_DEMAND)->lkey;
+	if (device.max_dm_size >= SLOT)
+		own(OBJECT_MR, ibv_reg_dm_mr(end->pd, end_alloc_dm(end, SLOT), 0, SLOT,
+					     IBV_ACCESS_ZERO_BASED));
+	if (port_has(end->port, IBV_DEVICE_XRC)) {
+		struct ibv_xrcd *domain = own(OBJECT_XRCD, xrc_open_domain(end->context, -1));
+
+		own(OBJECT_QP, xrc_create_receiver(domain));
+		own(OBJECT_SRQ, xrc_create_srq(end, domain));
+	}
+}
+
 void workload_create(struct workload *w, const struct port *a, const struct port *b)
 {
 	struct ibv_srq_init_attr srq = { .attr = { .max_wr = QUEUE_DEPTH, .max_sge = 1 } };
@@ -68,6 +91,7 @@ void workload_create(struct workload *w, const struct port *a, const struct port
 		for (int spare = 0; spare < SPARE_RECEIVES; spare++)
 			post_receive(&w->requests[i]);
 	}
+	add_newer_objects(w);
 	if (b->limits.max_mw) {
 		w->requests[0].wr.wr.rdma.rkey = open_window(&w->rc.b, w->rc.b.mr, IBV_MW_TYPE_1);
 		w->requests[1].wr.wr.rdma.rkey = open_window(&w->rc.b, w->rc.b.mr, IBV_MW_TYPE_2);

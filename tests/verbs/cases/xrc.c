@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* XRC. End A has the sending QP; end B has the domain, the receiving QP and an SRQ. */
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "../support/memory.h"
+#include "../support/xrc.h"
 #include "cases.h"
 
 static const struct operation operations[] = {
@@ -16,53 +16,29 @@ static const struct operation operations[] = {
 	{ "read", IBV_QPT_XRC_SEND, IBV_WR_RDMA_READ },
 };
 
-/* With a @file of -1 the domain is a private one. */
-static struct ibv_xrcd *open_domain(struct ibv_context *context, int file)
-{
-	struct ibv_xrcd_init_attr init = {
-		.comp_mask = IBV_XRCD_INIT_ATTR_FD | IBV_XRCD_INIT_ATTR_OFLAGS,
-		.fd = file,
-		.oflags = O_CREAT,
-	};
-
-	return ibv_open_xrcd(context, &init);
-}
-
 /* Later requests to @end name this SRQ. */
-static struct ibv_srq *add_srq(struct end *end, struct ibv_xrcd *domain)
+static void add_srq(struct end *end, struct ibv_xrcd *domain)
 {
-	struct ibv_srq_init_attr_ex init = {
-		.attr = { .max_wr = QUEUE_DEPTH, .max_sge = 2 },
-		.comp_mask = IBV_SRQ_INIT_ATTR_TYPE | IBV_SRQ_INIT_ATTR_PD |
-			     IBV_SRQ_INIT_ATTR_XRCD | IBV_SRQ_INIT_ATTR_CQ,
-		.srq_type = IBV_SRQT_XRC,
-		.pd = end->pd,
-		.xrcd = domain,
-		.cq = end->recv_cq,
-	};
-
-	end->qp->srq = own(OBJECT_SRQ, ibv_create_srq_ex(end->context, &init));
+	end->qp->srq = own(OBJECT_SRQ, xrc_create_srq(end, domain));
 	assert_ok(ibv_get_srq_num(end->qp->srq, &end->srqn));
-	return end->qp->srq;
 }
 
 static struct ibv_xrcd *connect_xrc(struct pair *p, int file)
 {
-	struct ibv_qp_init_attr_ex receiver = { .qp_type = IBV_QPT_XRC_RECV,
-						.comp_mask = IBV_QP_INIT_ATTR_XRCD };
+	struct ibv_xrcd *domain;
 
 	if (!port_has(p->b.port, IBV_DEVICE_XRC))
 		skip_case("the device has no XRC");
-	receiver.xrcd = own(OBJECT_XRCD, open_domain(p->b.context, file));
-	p->b.qp = own(OBJECT_QP, ibv_create_qp_ex(p->b.context, &receiver));
-	add_srq(&p->b, receiver.xrcd);
+	domain = own(OBJECT_XRCD, xrc_open_domain(p->b.context, file));
+	p->b.qp = own(OBJECT_QP, xrc_create_receiver(domain));
+	add_srq(&p->b, domain);
 	end_create_qp(&p->a, IBV_QPT_XRC_SEND);
 	p->a.attr.dest_qp_num = p->b.qp->qp_num;
 	p->b.attr.dest_qp_num = p->a.qp->qp_num;
 	p->b.attr.rq_psn = p->a.attr.sq_psn;
 	end_bring_up(&p->a, IBV_QPS_RTS);
 	end_bring_up(&p->b, IBV_QPS_RTS);
-	return receiver.xrcd;
+	return domain;
 }
 
 static void every_length_arrives_intact(struct pair *p)
@@ -122,7 +98,7 @@ static void srq_of_another_domain_is_out_of_reach(struct pair *p)
 	struct request r;
 
 	connect_xrc(p, -1);
-	add_srq(&p->b, own(OBJECT_XRCD, open_domain(p->b.context, -1)));
+	add_srq(&p->b, own(OBJECT_XRCD, xrc_open_domain(p->b.context, -1)));
 	r = request(&p->a, IBV_WR_SEND, 0, 100);
 	post_receive(&r);
 	expect_invalid(p);
@@ -172,7 +148,7 @@ static _Noreturn void hold_receiver(const struct end *end, int file, int answer)
 	struct ibv_qp_open_attr attr = {
 		.comp_mask = IBV_QP_OPEN_ATTR_NUM | IBV_QP_OPEN_ATTR_XRCD | IBV_QP_OPEN_ATTR_TYPE,
 		.qp_num = end->qp->qp_num,
-		.xrcd = open_domain(context, file),
+		.xrcd = xrc_open_domain(context, file),
 		.qp_type = IBV_QPT_XRC_RECV,
 	};
 	bool opened = ibv_open_qp(context, &attr);

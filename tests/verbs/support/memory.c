@@ -9,7 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static struct ibv_device_attr_ex query(const struct end *end)
+struct ibv_device_attr_ex end_query_device(const struct end *end)
 {
 	struct ibv_device_attr_ex device;
 
@@ -22,7 +22,7 @@ void end_page_on_demand(struct end *end, bool implicit)
 	const unsigned int access = FULL_ACCESS | IBV_ACCESS_ON_DEMAND;
 	size_t length = end->mr->length;
 
-	if (!(query(end).odp_caps.general_caps &
+	if (!(end_query_device(end).odp_caps.general_caps &
 	      (implicit ? IBV_ODP_SUPPORT_IMPLICIT : IBV_ODP_SUPPORT)))
 		skip_case("the device lacks this kind of on-demand paging");
 	assert_ok(destroy(end->mr));
@@ -34,7 +34,7 @@ struct ibv_dm *end_alloc_dm(const struct end *end, size_t length)
 {
 	struct ibv_alloc_dm_attr attr = { .length = length };
 
-	if (query(end).max_dm_size < length)
+	if (end_query_device(end).max_dm_size < length)
 		skip_case("the device has too little memory of its own");
 	return own(OBJECT_DM, ibv_alloc_dm(end->context, &attr));
 }

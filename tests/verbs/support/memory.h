@@ -5,6 +5,7 @@
 
 #include "pair.h"
 
+struct ibv_device_attr_ex end_query_device(const struct end *end);
 /* Makes @end's own region one that pages on demand: over its buffer, or over all memory. */
 void end_page_on_demand(struct end *end, bool implicit);
 struct ibv_dm *end_alloc_dm(const struct end *end, size_t length);
