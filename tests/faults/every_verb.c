@@ -18,9 +18,9 @@ static bool failed(const char *verb, int error)
 	return error;
 }
 
-#define CALL(verb, call)                                         \
-	do {                                                     \
-		if (failed(verb, call) && (call))                \
+#define CALL(verb, call)                                      \
+	do {                                                  \
+		if (failed(verb, call) && (call))             \
 			errx(EXIT_FAILURE, "%s again", verb); \
 	} while (0)
 #define MAKE(object, verb, call) CALL(verb, ((object) = (call)) ? 0 : errno)
@@ -60,7 +60,8 @@ int main(int argc, char **argv)
 	qp_init.recv_cq = cq;
 	MAKE(qp, "create_qp", ibv_create_qp(pd, &qp_init));
 	CALL("modify_qp",
-	     ibv_modify_qp(qp, &init, IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_QKEY));
+	     ibv_modify_qp(qp, &init,
+			   IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_QKEY));
 	CALL("attach_mcast", ibv_attach_mcast(qp, &group, 0));
 	if (argc > 2)
 		return EXIT_SUCCESS;

@@ -41,7 +41,7 @@ u32 shca_shortcut(struct shca_qp *qp, const struct shca_cursor *at, u32 psns)
 
 	qp->neighbour->packets += psns;
 	qp->neighbour->bytes += wqe->opcode == SHCA_WR_READ ? pkt.dma_length : pkt.length;
-	qp->budget -= psns;
+	qp->budget -= (int)psns;
 	req->next_psn += psns;
 	req->unsent_psn = req->next_psn;
 	shca_recovery_progress(qp, req->next_psn);
