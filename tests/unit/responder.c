@@ -225,3 +225,18 @@ TEST(fatal_nak_waits_for_a_busy_link_and_nothing_is_executed_meanwhile)
 	expect_invalid_request(0, SHCA_BAD_OPCODE_ORDER);
 	expect_region(0, NULL, 4);
 }
+
+TEST(a_reserved_operation_at_the_expected_psn_is_an_invalid_request)
+{
+	u8 bytes[SHCA_BTH_BYTES] = { 0x1f, 0, 0xff, 0xff, 0, 0, 0, OWN_QPN };
+	struct shca_origin origin;
+
+	start(SHCA_RC);
+	origin = (struct shca_origin){ .sgid = rig.from.sgid, .dgid = rig.from.dgid };
+	put_unaligned_be32(FIRST_PSN, bytes + 8);
+	sim_qp_receive(rig.qp, &origin, bytes, sizeof(bytes));
+	expect_ack(SHCA_AETH_NAK_INVALID_REQUEST, 0);
+	expect_event(SHCA_EVENT_INVALID_REQUEST);
+	expect_state(SHCA_QPS_ERROR);
+	expect_counter(SHCA_RX_BAD_OPCODE, 1);
+}

@@ -103,8 +103,10 @@ void shca_blame_packet(struct shca_qp *qp, const struct shca_packet *pkt, enum s
 	const u16 only = SHCA_IS_FIRST | SHCA_IS_LAST;
 	struct shca_report report = { .cause = cause, .subject = SHCA_QP_REFUSED };
 
-	report.operation = pkt->traits & SHCA_IS_RESPONSE ? "a response" :
-							    requests[request_of(pkt)];
+	if (pkt->traits & SHCA_IS_RESPONSE)
+		report.operation = "a response";
+	else
+		report.operation = pkt->traits ? requests[request_of(pkt)] : "a request";
 	if (pkt->traits & (SHCA_HAS_RETH | SHCA_HAS_ATOMIC_ETH))
 		report.addr = pkt->va;
 	if (pkt->traits & SHCA_HAS_RETH)

@@ -49,6 +49,7 @@ enum shca_status shca_cause_status(enum shca_counter cause)
 		return SHCA_WC_RNR_RETRY_EXCEEDED;
 	case SHCA_BAD_OPCODE_ORDER ... SHCA_MISALIGNED_ATOMIC:
 	case SHCA_XRC_BAD_SRQ:
+	case SHCA_RX_BAD_OPCODE:
 	case SHCA_NAK_INVALID_REQUEST:
 		return SHCA_WC_REMOTE_INVALID_REQUEST;
 	case SHCA_NAK_ACCESS:
@@ -171,7 +172,9 @@ void shca_qp_receive(struct shca_qp *qp, const struct shca_origin *origin, const
 	struct shca_packet pkt;
 	enum shca_counter cause = shca_packet_parse(&pkt, bytes, size);
 
-	if (cause) {
+	/* An RC responder answers a reserved operation with a NAK. */
+	if (cause && (cause != SHCA_RX_BAD_OPCODE || qp->service != SHCA_RC ||
+		      (pkt.opcode & SHCA_SERVICE_MASK) != SHCA_RC)) {
 		shca_blame_qp(qp, SHCA_QP_DROPPED, cause);
 		return;
 	}

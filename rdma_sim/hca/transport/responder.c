@@ -106,6 +106,8 @@ static enum shca_counter execute(struct shca_qp *qp, const struct shca_packet *p
 	struct shca_responder *resp = &qp->resp;
 	enum shca_counter cause;
 
+	if (!pkt->traits)
+		return SHCA_RX_BAD_OPCODE;
 	if (resp->message != (pkt->traits & SHCA_IS_FIRST ? 0 : pkt->traits & MESSAGE))
 		return SHCA_BAD_OPCODE_ORDER;
 	if (!span && !fits_mtu(qp, pkt))

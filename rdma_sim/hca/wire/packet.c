@@ -81,6 +81,12 @@ enum shca_counter shca_packet_parse(struct shca_packet *pkt, const u8 *bytes, u3
 	pkt->traits = shca_opcode_traits(pkt->opcode);
 	if (pkt->traits & SHCA_IS_XRC)
 		pkt->opcode &= ~SHCA_SERVICE_MASK;
+	pkt->solicited = bytes[1] & BTH_SOLICITED;
+	pkt->pkey = get_unaligned_be16(bytes + 2);
+	pkt->dest_qpn = shca_bth_dest_qpn(bytes);
+	word = get_unaligned_be32(bytes + 8);
+	pkt->ack_request = word & BTH_ACK_REQUEST;
+	pkt->psn = word & SHCA_24_BITS;
 	if (!pkt->traits)
 		return SHCA_RX_BAD_OPCODE;
 
@@ -92,12 +98,6 @@ enum shca_counter shca_packet_parse(struct shca_packet *pkt, const u8 *bytes, u3
 	    size - headers > (pkt->traits & SHCA_HAS_PAYLOAD ? SHCA_MAX_MTU : 0))
 		return SHCA_RX_BAD_LENGTH;
 
-	pkt->solicited = bytes[1] & BTH_SOLICITED;
-	pkt->pkey = get_unaligned_be16(bytes + 2);
-	pkt->dest_qpn = shca_bth_dest_qpn(bytes);
-	word = get_unaligned_be32(bytes + 8);
-	pkt->ack_request = word & BTH_ACK_REQUEST;
-	pkt->psn = word & SHCA_24_BITS;
 	pkt->payload = bytes + headers;
 	pkt->length = size - headers - pad;
 	parse_extensions(pkt, bytes + SHCA_BTH_BYTES);

@@ -86,7 +86,7 @@ static inline u32 shca_psn_extend(u32 psn, u32 base)
 	return base + (u32)((s32)((psn - base) << 8) >> 8);
 }
 
-/* @pkt points into @bytes afterwards. */
+/* @pkt points into @bytes afterwards. With a bad opcode it still has the BTH, and no traits. */
 enum shca_counter shca_packet_parse(struct shca_packet *pkt, const u8 *bytes, u32 size);
 u32 shca_packet_size(const struct shca_packet *pkt);
 /* Writes the headers and the padding, and returns the place for the payload. */
