@@ -72,6 +72,7 @@ class Live:
         if kind == socket.PACKET_OUTGOING:
             return source in self._addresses or tap.is_loopback and destination in self._addresses
         # lo shows each packet a second time, coming in.
-        if tap.is_loopback or kind == socket.PACKET_OTHERHOST:
+        if tap.is_loopback:
             return False
+        # PACKET_OTHERHOST is no reason to refuse: a VLAN may have a MAC address of its own.
         return kind == socket.PACKET_MULTICAST or destination in self._addresses

@@ -79,7 +79,8 @@ def _device(name: str) -> sysfs.Device:
 
 
 def _input(options: argparse.Namespace, files: ExitStack) -> BinaryIO:
-    file = sys.stdin.buffer if options.read == "-" else files.enter_context(open(options.read, "rb"))
+    is_piped = options.read == "-"
+    file = sys.stdin.buffer if is_piped else files.enter_context(open(options.read, "rb"))
     if (options.write not in (None, "-") and os.path.exists(options.write)
             and os.path.samestat(os.fstat(file.fileno()), os.stat(options.write))):
         raise Error(f"writing {options.write} would destroy the file that is read")
