@@ -1,66 +1,121 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""The far end of an RC connection, played packet by packet from the host."""
+"""A scripted peer, and the QP of tests/verbs/tools/puppet.c for it to talk to."""
 
-from harness import roce, verbs
+import itertools
 
-QPN = 0x654321
-# Both directions start here, so most scripts cross the wrap.
-FIRST_PSN = roce.PSN_MODULUS - 2
+import pytest
 
-# What tests/verbs/tools/rc_echo.c sets on its QP.
-MTU = 1024
+from harness import verbs
+from softhca.lab.subnet import Port
+from softhca.layers import RETH
+from softhca.peer import GuestInterface, InfinibandPath, Peer, RocePath
+from softhca.wire.transport import PSN_MODULUS
+
+MTU, _MTU_CODE = 1024, 3
+# Most scripts cross the wrap, in both directions.
+FIRST_PSN, FIRST_REMOTE_PSN = PSN_MODULUS - 2, PSN_MODULUS - 1
+
+# What the puppet sets on its QP
 RNR_TIMER = 12
 TRAFFIC_CLASS = 0x68
 HOP_LIMIT = 64
 
+# enum ibv_wr_opcode and enum ibv_wc_status
+WRITE, SEND, READ, FETCH_ADD = 0, 2, 4, 6
+SUCCESS, LOCAL_LENGTH, FLUSHED, BAD_RESPONSE = 0, 1, 5, 7
+REMOTE_INVALID_REQUEST, REMOTE_ACCESS, REMOTE_OPERATION = 9, 10, 11
+RETRIES_EXCEEDED, RNR_RETRIES_EXCEEDED = 12, 13
 
-def psn(number):
-    """The PSN of a direction's packet, counting from 0."""
-    return (FIRST_PSN + number) % roce.PSN_MODULUS
+# No test takes another's late packets for its own.
+_qpns = itertools.count(0x654321)
 
 
-class ScriptedPeer:
-    """Starts rc_echo on the pair's server, and talks to it through the client's netdev."""
+class Paths:
+    """Makes paths from a pair's client to its server. Each relay takes a second to start."""
 
-    def __init__(self, pair, family="ip4", receives=4):
-        self._pair = pair
-        self.source, self._destination = getattr(pair.client, family), getattr(pair.server, family)
-        gid = f"::ffff:{self.source}" if family == "ip4" else self.source
-        echo = pair.server.start(verbs.PROGRAMS / "tools/rc_echo",
-                                 verbs.end_argument(pair.server, family), gid, QPN, FIRST_PSN,
-                                 receives)
-        echo.wait_for_output("\n")
-        self.qpn, self.rkey, self.address = map(int, echo.stdout.split())
+    def __init__(self):
+        self._links = {}
 
-    def frame(self, transport, source=None, icrc_error=0):
-        macs = self._pair.client.netdev.mac, self._pair.server.netdev.mac
-        return roce.frame(macs, (source or self.source, self._destination), transport,
-                          icrc_error)
+    def between(self, pair, family="ip4"):
+        netdev = pair.client.netdev
+        if netdev not in self._links:
+            self._links[netdev] = GuestInterface(netdev)
+        ends = self._links[netdev], getattr(pair.client, family), getattr(pair.server, family)
+        if isinstance(pair.server, Port):
+            return InfinibandPath(*ends, pair.client.lid(), pair.server.lid())
+        return RocePath(*ends)
 
-    def packet(self, opcode, number, headers=b"", payload=b"", **bth):
-        """Transport headers and padded payload. `bth` overrides fields of the BTH."""
-        padding = bytes(-len(payload) % 4)
-        fields = {"qpn": self.qpn, "psn": psn(number), "pad": len(padding), **bth}
-        return roce.bth(opcode, **fields) + headers + payload + padding
+    def close(self):
+        for link in self._links.values():
+            link.close()
+
+
+@pytest.fixture(scope="module")
+def paths():
+    paths = Paths()
+    yield paths
+    paths.close()
+
+
+def pair_under_test(request, rxe_fails=()):
+    """The Pair whose server `request.param` names: roce, infiniband or rxe."""
+    if request.param == "infiniband":
+        return request.getfixturevalue("subnet").pair
+    pair = (request.getfixturevalue("pair") if request.param == "roce"
+            else request.getfixturevalue("rxe_pair").swapped())
+    if pair.server.driver == "rxe":
+        if pair.server.shell.kernel == "6.1":
+            pytest.skip("rxe's differences are settled only for Linux 6.12")
+        case = request.node.callspec.params.get("case")
+        name = request.node.originalname.removeprefix("test_") + (f"[{case}]" if case else "")
+        if name in rxe_fails:
+            request.applymarker(pytest.mark.xfail(reason="see docs/conformance.md", strict=True,
+                                                  raises=AssertionError))
+    return pair
+
+
+class Puppet(Peer):
+    """A Peer, connected to a new QP of the pair's server that has these `settings`."""
+
+    def __init__(self, pair, paths, family="ip4", **settings):
+        address, qpn = getattr(pair.client, family), next(_qpns)
+        settings = {"qpn": qpn, "rq_psn": FIRST_PSN, "sq_psn": FIRST_REMOTE_PSN, "receives": 4,
+                    "path_mtu": _MTU_CODE, **settings}
+        if isinstance(pair.server, Port):
+            settings["lid"] = pair.client.lid()
+        else:
+            settings["gid"] = f"::ffff:{address}" if family == "ip4" else address
+        self._shell = pair.server.shell
+        self._job = self._shell.start(
+            verbs.PROGRAMS / "tools/puppet", verbs.end_argument(pair.server, family),
+            *(f"{name}={value}" for name, value in settings.items()), stdin=None)
+        path = paths.between(pair, family)
+        self._job.wait_for_output("\n")
+        remote_qpn, self.rkey, self.address = map(int, self._job.stdout.split())
+        self._completions = 0
+        super().__init__(path, qpn, remote_qpn, FIRST_PSN, FIRST_REMOTE_PSN,
+                         "UC" if settings.get("unreliable") else "RC",
+                         timeout=10 * self._shell.slowdown)
+
+    def post(self, opcode, length, offset=0):
+        self._job.process.write(f"{opcode} {offset} {length}\n".encode())
+
+    def completion(self):
+        """The next one's status, and the bytes in its buffer."""
+        self._completions += 1
+        assert self._shell.guest.wait_until(
+            lambda: self._job.stdout.count("\n") > self._completions, self.timeout), \
+            f"no completion came:\n{self._job!r}"
+        status, data = self._job.stdout.splitlines()[self._completions].split(" ")
+        return int(status), bytes.fromhex(data)
 
     def reth(self, length, offset=0):
-        return roce.reth(self.address + offset, self.rkey, length)
+        return RETH(va=self.address + offset, rkey=self.rkey, dmalen=length)
 
     def write(self, number, data, offset=0, **bth):
-        return self.packet(roce.WRITE_ONLY, number, self.reth(len(data), offset), data, **bth)
+        return self.packet("RDMA_WRITE_ONLY", number, self.reth(len(data), offset), data, **bth)
 
     def read(self, number, length, offset=0):
-        return self.packet(roce.READ_REQUEST, number, self.reth(length, offset))
-
-    def exchange_frames(self, frames, replies):
-        """Send the frames, and return exactly `replies` valid packets addressed to this peer."""
-        job = self._pair.client.run(verbs.PROGRAMS / "tools/exchange",
-                                    self._pair.client.netdev.name, replies,
-                                    *(frame.hex() for frame in frames))
-        packets = [roce.Packet.parse(bytes.fromhex(line)) for line in job.stdout.split()]
-        assert len(packets) == replies, f"wanted {replies} packets, got {packets}"
-        assert all(each.icrc_is_right and each.qpn == QPN for each in packets), packets
-        return packets
-
-    def exchange(self, *packets, replies=1):
-        return self.exchange_frames([self.frame(each) for each in packets], replies)
+        """The bytes of a READ that fits one packet."""
+        self.send("RDMA_READ_REQUEST", number, self.reth(length, offset))
+        return self.expect("RDMA_READ_RESPONSE_ONLY", number).load
