@@ -2,11 +2,11 @@
 """The fixtures that only this suite needs. docs/pytest.md describes the others."""
 
 import socket
-from dataclasses import replace
 
 import pytest
 
 from softhca.host import run
+from softhca.lab import clients
 from softhca.lab.device import Netdev, Pair
 from softhca.lab.subnet import Port
 from softhca.vm import modules
@@ -46,21 +46,10 @@ def rxe_pair(rig, rigs):
 @pytest.fixture
 def ipoib(lab, subnet, pytestconfig):
     """The subnet's pair, with IPoIB interfaces for netdevs."""
-    def interface(port, host):
-        (name,) = lab.root.run("ls", f"/sys/class/infiniband/{port.name}/device/net").stdout.split()
-        netdev = replace(port.netdev, name=name, subnet=250, host=host)
-        lab.root.ip(f"link set {name} netns {port.shell.netns}")
-        port.shell.ip(f"link set {name} up", f"address add {netdev.ip4}/24 dev {name}",
-                      f"address add {netdev.ip6}/64 dev {name} nodad")
-        port.shell.until(f"{name} has joined its broadcast group",
-                         lambda: port.shell.read(f"/sys/class/net/{name}/carrier") == "1")
-        return replace(port, netdev=netdev)
-
     if pytestconfig.getoption("device"):
         yield lab.pair()
         return
-    lab.root.run("modprobe", "ib_ipoib")
-    yield Pair(interface(subnet.pair.server, 1), interface(subnet.pair.client, 2))
+    yield clients.ipoib(lab.root, subnet.pair)
     lab.root.run("rmmod", "ib_ipoib")
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from harness import CHECKOUT
 from harness.clients import delivers, with_gids
-from softhca.lab import leaks
+from softhca.lab import clients, leaks
 
 pytestmark = pytest.mark.slow
 
@@ -16,15 +16,8 @@ RANKS = CHECKOUT / "tests/harness/mpi_ranks.py"
 
 
 def mpirun(pair, transports, *arguments):
-    """Debian turns Open MPI's UCX off, and two ranks on one host would share memory."""
-    def rank(device):
-        return ["-n", 1, "env", f"UCX_NET_DEVICES={device.name}:1", f"UCX_TLS={transports}",
-                "/usr/bin/python3", RANKS, *arguments]
-
-    return pair.client.run("mpirun", "--allow-run-as-root", "--oversubscribe",
-                           "--mca", "pml", "ucx", "--mca", "pml_ucx_tls", "any",
-                           "--mca", "pml_ucx_devices", "any",
-                           *rank(pair.server), ":", *rank(pair.client), timeout=180, check=False)
+    command = clients.mpirun_command(pair, transports, "/usr/bin/python3", RANKS, *arguments)
+    return pair.client.run(*command, timeout=180, check=False)
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import pytest
 
 from harness import diags, mad
 from harness.clients import delivers
-from softhca.lab import programs
+from softhca.lab import clients, programs
 
 MIB = 1 << 20
 BROADCAST_MLID = 0xc000
@@ -74,9 +74,7 @@ def test_ipoib_carries_ping_iperf3_and_rping(ipoib):
 
 @pytest.mark.slow
 def test_ipoib_in_connected_mode_carries_frames_of_64_kib(ipoib):
-    for port in ipoib.server, ipoib.client:
-        port.shell.write(f"/sys/class/net/{port.netdev.name}/mode", "connected")
-        port.shell.ip(f"link set {port.netdev.name} mtu 65520")
+    clients.use_connected_mode(ipoib)
     assert pings(ipoib, ipoib.server.ip4) == 3
     assert pings(ipoib, ipoib.server.ip4, "-s", 65000, "-M", "do") == 3
 
