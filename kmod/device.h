@@ -3,8 +3,9 @@
  * A device and its one port.
  *
  * Lock order, outermost first: a QP's mutex; ownership of a QP (schedule.c); then either one
- * queue's lock, or a window's and then regions' (hca/host.h). No lock is held across a transmit or a
- * consumer's handler.
+ * queue's lock, or a window's and then regions' (hca/host.h). An on-demand region's mirror has a
+ * mutex that comes before the region's lock. No lock is held across a transmit or a consumer's
+ * handler.
  */
 #ifndef SHCA_DEVICE_H
 #define SHCA_DEVICE_H

@@ -31,8 +31,8 @@ static void forget(struct shca_mirror *mirror, unsigned long first, unsigned lon
 	unsigned long index;
 	void *entry;
 
-	xa_for_each_range(&mirror->pages, index, entry, first - mirror->first, last - mirror->first)
-	{
+	xa_for_each_range(&mirror->pages, index, entry, first - mirror->first,
+			  last - mirror->first) {
 		xa_erase(&mirror->pages, index);
 		/* The device writes past the process's page tables, which may stay clean. */
 		if (xa_to_value(entry) & WRITABLE)

@@ -12,7 +12,7 @@ static_assert(IB_WR_FLUSH != IB_WR_ATOMIC_WRITE);
 
 #ifdef PROBE_DMA_BUF
 #include <linux/dma-buf.h>
-static_assert(sizeof(&dma_buf_vmap_unlocked) &&
+static_assert(__same_type(dma_buf_vmap_unlocked(NULL, NULL), int) &&
 	      __same_type(((const struct ib_device_ops *)0)->reg_user_mr_dmabuf,
 			  struct ib_mr *(*)(struct ib_pd *, u64, u64, u64, int, int,
 					    struct uverbs_attr_bundle *)));

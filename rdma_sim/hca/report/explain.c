@@ -4,7 +4,7 @@
 #include "hca/report/report.h"
 #include "hca/wire/packet.h"
 
-#define NAME(id, name) [SHCA_##id] = #name,
+#define NAME(id, name) #name,
 
 static const char *const names[SHCA_COUNTERS] = { "ok", SHCA_CAUSES(NAME) SHCA_STATISTICS(NAME) };
 
