@@ -78,14 +78,16 @@ static bool device_memory(struct end *end)
 	return dm && !ibv_free_dm(dm) && worked;
 }
 
-static bool xrc_receiver(struct end *end)
+/*
+ * Not the receiving QP: when an allocation of its own fails in create_xrc_qp_user(), the RDMA core
+ * keeps a reference to the domain for ever.
+ */
+static bool xrc_domain_and_srq(struct end *end)
 {
 	struct ibv_xrcd *domain = xrc_open_domain(end->context, -1);
 	struct ibv_srq *srq = domain ? xrc_create_srq(end, domain) : NULL;
-	struct ibv_qp *qp = srq ? xrc_create_receiver(domain) : NULL;
-	bool worked = qp && !ibv_destroy_qp(qp);
+	bool worked = srq && !ibv_destroy_srq(srq);
 
-	worked &= srq && !ibv_destroy_srq(srq);
 	return domain && !ibv_close_xrcd(domain) && worked;
 }
 
@@ -201,7 +203,7 @@ static const struct group {
 	GROUP(context),		  GROUP(queries),
 	GROUP(protection_domain), GROUP(region),
 	GROUP(on_demand_region),  GROUP(device_memory),
-	GROUP(xrc_receiver),	  GROUP(window),
+	GROUP(xrc_domain_and_srq),	  GROUP(window),
 	GROUP(address_handle),	  GROUP(completion_channel),
 	GROUP(completion_queue),  GROUP(shared_receive_queue),
 	GROUP(queue_pair),	  GROUP(multicast),

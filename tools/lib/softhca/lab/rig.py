@@ -142,8 +142,8 @@ class Guests:
         flags = "FZU" if settings.get("cards") else "FZPU"
         # KASAN does the work of slub_debug on the debug kernel.
         checks = "" if self.kernel.name == "debug" else f"slub_debug={flags}{self._caches}"
-        machine = qemu.Machine(self.kernel, self._modules, self._directory, memory_mib=memory_mib,
-                               append=f"{checks} {append}", **settings)
+        machine = qemu.Machine(self.kernel, self._modules, self._directory, host_writes=True,
+                               memory_mib=memory_mib, append=f"{checks} {append}", **settings)
         return GuestRig(machine, self.driver)
 
 

@@ -53,7 +53,7 @@ class Guest(Target):
     def _launch(self, resources: ExitStack, agent: socket.socket) -> None:
         files = Path(resources.enter_context(tempfile.TemporaryDirectory(prefix="softhca-vm-")))
         machine = self.machine
-        initramfs.write(files / "initramfs", machine.kernel, machine.modules, machine.directory)
+        initramfs.write(files / "initramfs", machine)
         self._console = console.Console(files / "console")
         self._qemu_log = files / "qemu"
         with self._qemu_log.open("w") as log, ExitStack() as ends:

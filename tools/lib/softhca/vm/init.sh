@@ -47,8 +47,7 @@ cp -r /extra "$modules"
 
 if [ "$directory" != / ]; then
 	mkdir -p "/guest$directory"
-	# Newer kernels also cache write() with cache=mmap, and a stat() can then undo an append.
-	mount -t 9p -o "$ninep,cache=mmap,directio" directory "/guest$directory"
+	mount -t 9p -o "$ninep,$caching" directory "/guest$directory"
 fi
 
 hostname softhca-vm

@@ -7,20 +7,33 @@ import shlex
 import shutil
 import sys
 import tempfile
-from collections.abc import Sequence
 from pathlib import Path
 
 from softhca import Error, host
 from softhca.vm import modules
 from softhca.vm.kernel import Kernel
+from softhca.vm.qemu import Machine
 
 _BOOT_MODULES = ("virtio_pci", "virtio_console", "9pnet_virtio", "9p", "overlay")
 
 
-def write(archive: Path, kernel: Kernel, extra: Sequence[modules.Module], directory: Path) -> None:
+def _caching(machine: Machine) -> str:
+    """How the guest mounts its directory.
+
+    Writable mappings need a cache. With one, kernels after 6.1 place an append by their own idea of
+    the file's size, which a stat() can set back, unless they never ask the host for it again.
+    """
+    if machine.host_writes:
+        return "cache=none"
+    return "cache=mmap" if machine.kernel.name == "6.1" else "cache=loose,directio"
+
+
+def write(archive: Path, machine: Machine) -> None:
+    kernel, extra = machine.kernel, machine.modules
     busybox = _static_busybox()
     settings = {
-        "directory": directory,
+        "directory": machine.directory,
+        "caching": _caching(machine),
         "module_index": modules.index(kernel, extra),
         "python": Path(sys.executable).resolve(),
         "library": Path(__file__).resolve().parents[2],

@@ -35,6 +35,7 @@ class Machine:
     kernel: Kernel
     modules: Sequence[Module] = ()
     directory: Path = field(default_factory=Path.cwd)
+    host_writes: bool = False  # in the directory, while the guest runs
     cpus: int = 2
     memory_mib: int = 2048
     append: str = ""
