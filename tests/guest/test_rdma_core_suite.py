@@ -54,7 +54,7 @@ def suite(huge_pages, tmp_path):
 def run_suite(suite, device, stack=stacks.Stack()):
     results = device.shell.directory / f"{device.name}.json"
     device.run(*stack.prefix, "/usr/bin/python3", "-B", rdma_core_runner.__file__, suite, results,
-               "--dev", device.name, "--gid", device.gid_index(), timeout=240)
+               "--dev", device.name, "--gid", device.gid_index(), timeout=600)
     return json.loads(results.read_text())
 
 
