@@ -1,11 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """The kernel's RMPP code moves vendor-class messages between ports."""
 
-import struct
-
 import pytest
 
-from harness import tunnel
 from softhca.lab import rmpp
 
 MIB = 1 << 20
@@ -54,18 +51,17 @@ def test_client_fails_when_nothing_serves(subnet):
 
 @pytest.mark.reuse_devices
 @pytest.mark.parametrize("options", [[], ["--no-response"]], ids=["answered", "unanswered"])
-def test_1000_bytes_leave_the_trace_that_real_hardware_does(subnet, options):
+def test_1000_bytes_leave_the_trace_that_real_hardware_does(subnet, capture, options):
     pair = subnet.pair
     rmpp.serve(pair.server)
-    with tunnel.capture(pair) as datagrams:
+    with capture(pair.server, mads=True) as traffic:
         rmpp.send(pair.client, pair.server, *options, 1000)
 
-    trace, lid = [], pair.server.lid()
-    for packet in tunnel.packets(datagrams):
-        if packet.mad[1:2] == b"\x4a" and packet.mad[3] in (SEND, SEND_RESPONSE):
-            kind, flags, segment, length = struct.unpack_from(">xBBxII", packet.mad, 24)
-            trace.append(("in" if packet.dlid == lid else "out", packet.mad[3], kind, flags & 7,
-                          segment, length))
+    lid = pair.server.lid()
+    trace = [("in" if mad.dlid == lid else "out", mad.method, mad.rmpp_type,
+              mad.last << 2 | mad.first << 1 | mad.active, mad.segment, mad.length_or_window)
+             for mad in traffic.packets
+             if mad.mgmt_class == 0x4a and mad.method in (SEND, SEND_RESPONSE)]
     assert trace[:7] == [
         ("in", SEND, DATA, 0x3, 1, 0x3fc),
         ("out", SEND_RESPONSE, ACK, 0x1, 1, 0x41),

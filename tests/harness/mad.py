@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Single LID-routed MADs, for what the stock tools cannot ask."""
 
-import struct
 from dataclasses import dataclass
 
 from harness import BUILD
+from softhca.layers import MAD, SMP
 
 SUBNET, PERFORMANCE = 0x01, 0x04
 GET, SET = 0x01, 0x02
@@ -26,12 +26,12 @@ class Response:
 def ask(port, lid, attribute, modifier=0, data=b"", *, method=GET, mgmt_class=SUBNET,
         class_version=1, m_key=0, sl=0, pkey_index=0):
     """The Response, or None if none comes."""
-    header = struct.pack(">4B4xQH2xIQ", 1, mgmt_class, class_version, method, 1, attribute,
-                         modifier, m_key)
+    request = MAD(mgmt_class=mgmt_class, class_version=class_version, method=method, tid=1,
+                  attribute_id=attribute, attribute_modifier=modifier) / SMP(m_key=m_key)
     job = port.shell.run(BUILD / "tests/mad/ask", port.name, lid, sl, pkey_index,
-                         stdin=(header.ljust(_DATA, b"\0") + data).ljust(256, b"\0"))
+                         stdin=bytes(request / bytes(data)))
     response = bytes.fromhex(job.stdout)
-    return Response(int.from_bytes(response[4:6]), response[_DATA:]) if response else None
+    return Response(MAD(response).status, response[_DATA:]) if response else None
 
 
 def patch(port, lid, attribute, modifier, offset, value):
