@@ -74,6 +74,7 @@ class Guest(Target):
         parts = [f"the guest {predicate}"]
         with suppress(FileNotFoundError):
             lines = self._console.lines()
-            parts += [*(model.obituary() for model in self.models), self._qemu_log.read_text().strip(),
+            parts += [model.obituary() for model in self.models]
+            parts += [self._qemu_log.read_text().strip(),
                       console.report(lines) or "\n".join(lines[-30:])]
         return "\n".join(filter(None, parts))
