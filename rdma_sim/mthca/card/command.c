@@ -29,12 +29,12 @@ static enum mt_status close_hca(struct mt_card *card, struct mt_command *command
 }
 
 static const struct rule {
-	u16 opcode;
-	u8 stages;
-	u8 family;
+	u32 opcode;
+	u16 stages;
+	u16 family;
 	mt_handler *handler;
-	u16 inbox_bytes;
-	u16 outbox_bytes;
+	u32 inbox_bytes;
+	u32 outbox_bytes;
 } rules[] = {
 	{ MT_MAD_IFC, MT_OPEN, BOTH, mt_answer_mad, SHCA_MAD_BYTES, SHCA_MAD_BYTES },
 	{ MT_NOP, UP, BOTH, succeed },

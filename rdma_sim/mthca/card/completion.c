@@ -28,9 +28,9 @@ static const u8 events[] = {
 	[SHCA_EVENT_LAST_WQE] = MT_EVENT_LAST_WQE,
 };
 
-void shca_host_event(struct shca_qp *hca, enum shca_event event)
+void shca_host_event(struct shca_qp *qp, enum shca_event event)
 {
-	mt_event_raise(mt_card_of(hca->port), events[event], mt_qp_of(hca)->object.number);
+	mt_event_raise(mt_card_of(qp->port), events[event], mt_qp_of(qp)->object.number);
 }
 
 static void describe_sender(const struct shca_qp *hca, const struct shca_completion *wc, u8 *cqe)
@@ -73,17 +73,17 @@ static bool driver_flushes(struct mt_qp *qp, const struct shca_completion *wc)
 	return after_failure && (wc->id & MT_ID_FOLLOWS);
 }
 
-void shca_host_complete(struct shca_qp *hca, const struct shca_completion *wc)
+void shca_host_complete(struct shca_qp *qp, const struct shca_completion *wc)
 {
-	struct mt_card *card = mt_card_of(hca->port);
-	struct mt_qp *qp = mt_qp_of(hca);
-	u32 cqn = mt_get24(qp->context + (wc->receive ? MT_QP_RECEIVE_CQ : MT_QP_SEND_CQ));
+	struct mt_card *card = mt_card_of(qp->port);
+	struct mt_qp *own = mt_qp_of(qp);
+	u32 cqn = mt_get24(own->context + (wc->receive ? MT_QP_RECEIVE_CQ : MT_QP_SEND_CQ));
 	u8 cqe[MT_ENTRY_BYTES] = {};
 
-	if (!mt_memfree(card) && !wc->receive && driver_flushes(qp, wc))
+	if (!mt_memfree(card) && !wc->receive && driver_flushes(own, wc))
 		return;
 
-	put_unaligned_be32(qp->object.number, cqe + MT_CQE_QPN);
+	put_unaligned_be32(own->object.number, cqe + MT_CQE_QPN);
 	put_unaligned_be32(wc->length, cqe + MT_CQE_LENGTH);
 	put_unaligned_be32(wc->id, cqe + MT_CQE_WQE);
 	if (wc->status) {
@@ -91,11 +91,11 @@ void shca_host_complete(struct shca_qp *hca, const struct shca_completion *wc)
 		cqe[MT_CQE_SYNDROME] = syndromes[wc->status];
 		cqe[MT_CQE_CAUSE] = wc->cause;
 	} else if (wc->receive) {
-		describe_receive(hca, wc, cqe);
+		describe_receive(qp, wc, cqe);
 	} else {
 		cqe[MT_CQE_OPCODE] = mt_send_opcode(wc->opcode);
 		cqe[MT_CQE_IS_SEND] = IS_SEND;
 	}
 	if (!mt_cq_post(card, cqn, cqe, wc->solicited || wc->status))
-		mt_qp_doom(qp, SHCA_CQ_OVERFLOW);
+		mt_qp_doom(own, SHCA_CQ_OVERFLOW);
 }

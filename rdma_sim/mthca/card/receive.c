@@ -62,18 +62,18 @@ static struct mt_link take_link(const struct mt_card *card, struct mt_work_queue
 	return link;
 }
 
-bool shca_host_recv_take(struct shca_qp *hca, struct shca_recv_wqe *wqe)
+bool shca_host_recv_take(struct shca_qp *qp, struct shca_recv_wqe *wqe)
 {
-	struct mt_card *card = mt_card_of(hca->port);
-	struct mt_qp *qp = mt_qp_of(hca);
-	struct mt_work_queue *queue = &qp->rq;
+	struct mt_card *card = mt_card_of(qp->port);
+	struct mt_qp *own = mt_qp_of(qp);
+	struct mt_work_queue *queue = &own->rq;
 	u8 bytes[MT_MAX_WQE_BYTES];
 	struct srq *srq = NULL;
 	struct mt_link link;
 	u32 waiting;
 
-	if (hca->has_srq) {
-		srq = mt_table_find(card, MT_SRQS, mt_get24(qp->context + MT_QP_SRQ));
+	if (qp->has_srq) {
+		srq = mt_table_find(card, MT_SRQS, mt_get24(own->context + MT_QP_SRQ));
 		if (!srq)
 			return false;
 		queue = &srq->queue;

@@ -106,17 +106,17 @@ struct shca_key *shca_host_key_find(struct shca_port *port, u32 value)
 	return region ? &region->key : NULL;
 }
 
-enum shca_mapping shca_host_key_map(struct shca_qp *qp, struct shca_key *key, u64 offset,
+enum shca_mapping shca_host_key_map(struct shca_qp *qp, struct shca_key *region, u64 offset,
 				    bool write __attribute__((unused)), u32 *size, u8 **bytes)
 {
-	const struct region *region = container_of(key, struct region, key);
+	const struct region *own = container_of(region, struct region, key);
 	const struct mt_card *card = mt_card_of(qp->port);
-	u64 address = key->iova + offset;
+	u64 address = region->iova + offset;
 
-	if (region->page_shift) {
-		u64 page_bytes = BIT(region->page_shift), within = address % page_bytes;
-		u64 index = (address >> region->page_shift) - (key->iova >> region->page_shift);
-		const u8 *translation = find_translation(card, region->translations, index);
+	if (own->page_shift) {
+		u64 page_bytes = BIT(own->page_shift), within = address % page_bytes;
+		u64 index = (address >> own->page_shift) - (region->iova >> own->page_shift);
+		const u8 *translation = find_translation(card, own->translations, index);
 		u64 page = translation ? get_unaligned_be64(translation) : 0;
 
 		if (!(page & MT_MTT_PRESENT))

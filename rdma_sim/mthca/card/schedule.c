@@ -30,15 +30,15 @@ static void stop_timer(struct mt_card *card, struct mt_qp *qp)
 	qp->due = 0;
 }
 
-void shca_host_timer_start(struct shca_qp *hca, u64 ns)
+void shca_host_timer_start(struct shca_qp *qp, u64 ns)
 {
-	struct mt_card *card = mt_card_of(hca->port);
-	struct mt_qp *qp = mt_qp_of(hca);
+	struct mt_card *card = mt_card_of(qp->port);
+	struct mt_qp *own = mt_qp_of(qp);
 
-	if (!qp->due)
-		TAILQ_INSERT_TAIL(&card->timed, qp, timer_link);
-	qp->due = mt_board_now() + ns;
-	card->next_timer = min_t(u64, card->next_timer, qp->due);
+	if (!own->due)
+		TAILQ_INSERT_TAIL(&card->timed, own, timer_link);
+	own->due = mt_board_now() + ns;
+	card->next_timer = min_t(u64, card->next_timer, own->due);
 }
 
 void mt_qp_doom(struct mt_qp *qp, enum shca_counter cause)

@@ -222,24 +222,24 @@ static enum shca_counter decode(struct mt_card *card, const struct mt_qp *qp,
 	return cause ?: read_data(&reader, wqe);
 }
 
-bool shca_host_send_read(struct shca_qp *hca, u32 index, struct shca_send_wqe *wqe)
+bool shca_host_send_read(struct shca_qp *qp, u32 index, struct shca_send_wqe *wqe)
 {
-	const struct mt_qp *qp = mt_qp_of(hca);
-	u32 ahead = index - qp->sq.done;
+	const struct mt_qp *own = mt_qp_of(qp);
+	u32 ahead = index - own->sq.done;
 	const struct mt_link *link;
 
-	if (ahead >= qp->sq.posted.count)
+	if (ahead >= own->sq.posted.count)
 		return false;
-	link = mt_fifo_at(&qp->sq.posted, ahead);
+	link = mt_fifo_at(&own->sq.posted, ahead);
 	memset(wqe, 0, offsetof(struct shca_send_wqe, sge));
 	wqe->id = link->address | (link->follows ? MT_ID_FOLLOWS : 0);
-	wqe->fault = decode(mt_card_of(hca->port), qp, link, wqe);
+	wqe->fault = decode(mt_card_of(qp->port), own, link, wqe);
 	return true;
 }
 
-void shca_host_send_retire(struct shca_qp *hca)
+void shca_host_send_retire(struct shca_qp *qp)
 {
-	mt_work_queue_take(&mt_qp_of(hca)->sq);
+	mt_work_queue_take(&mt_qp_of(qp)->sq);
 }
 
 /* A Tavor is told the first WQE's address, and a mem-free card its number and how many follow. */
