@@ -20,7 +20,8 @@ def fuzz(target, limit):
 
 @pytest.mark.parametrize("target", TARGETS)
 def test_survives_a_short_run(target):
-    fuzz(target, "-runs=5000")
+    # Each run on a card first brings the card up.
+    fuzz(target, f"-runs={1000 if 'card' in target else 5000}")
 
 
 @pytest.mark.slow
