@@ -1,20 +1,23 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """MAD agents, their processes and their devices go away in the middle of an RMPP transfer."""
 
+import struct
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness import leaks, teardown
+from harness import BUILD, leaks, teardown
 from softhca.lab import faults, rmpp
 from softhca.lab.device import Pair
 from softhca.lab.subnet import wait_for_state
 
-pytestmark = pytest.mark.softhca_only
-
 SECONDS_TO_LEAVE = 5
 # The receiver gets two segments, and so has a reassembly under way.
 STALL = "drop mad=0x4a direction=rx after=2"
+# The common, RMPP and vendor headers of a Send's first segment, which announces four more
+FIRST_SEGMENT = struct.pack("!4B4xQ8x4BIIx3s", 1, 0x4a, 1, 0x03, 1, 1, 1, 0x3, 0, 1, 0x3fc,
+                            bytes.fromhex("001405")).ljust(256, b"\0")
+RMPP_TYPE, RMPP_ACK = 25, 2
 
 
 def wait_for_stall(pair):
@@ -33,6 +36,7 @@ def drop_all_mads(pair):
 
 @pytest.mark.reuse_devices
 @pytest.mark.parametrize("rule", [STALL, "drop mad=any"], ids=["stalled", "all_mads_dropped"])
+@pytest.mark.softhca_only
 def test_kernel_agents_unregister_promptly(lab, either_link, rule):
     with faults.injected(either_link.server, rule):
         teardown.expect_kernel_case_to_pass(lab, either_link, "agents_leave_a_stalled_transfer")
@@ -40,6 +44,7 @@ def test_kernel_agents_unregister_promptly(lab, either_link, rule):
     leaks.expect_no_stuck_task(lab.root)
 
 
+@pytest.mark.softhca_only
 def test_kernel_agents_unregister_promptly_with_the_link_down(lab, either_link):
     faults.add(either_link.server, STALL)
     with ThreadPoolExecutor() as background:
@@ -48,6 +53,19 @@ def test_kernel_agents_unregister_promptly_with_the_link_down(lab, either_link):
         wait_for_stall(either_link)
         take_links_down(either_link)
         case.result()
+    leaks.expect_no_stuck_task(lab.root)
+
+
+@pytest.mark.any_device
+@pytest.mark.slow
+def test_umad_agent_leaves_promptly_when_its_sender_falls_silent(lab, subnet):
+    """This stall needs no fault rule, so it suits any adapter."""
+    pair = subnet.pair
+    server = rmpp.serve(pair.server)
+    answer = pair.client.shell.run(BUILD / "tests/mad/ask", pair.client.name, pair.server.lid(),
+                                   0, 0, stdin=FIRST_SEGMENT)
+    assert answer.stdout and bytes.fromhex(answer.stdout)[RMPP_TYPE] == RMPP_ACK, answer
+    kill_processes(lab, pair, [server])
     leaks.expect_no_stuck_task(lab.root)
 
 
@@ -72,6 +90,7 @@ def delete_devices(lab, pair, jobs):
 @pytest.mark.parametrize("leave", [kill_processes, delete_devices])
 @pytest.mark.parametrize("trouble", [take_links_down, drop_all_mads])
 @pytest.mark.slow
+@pytest.mark.softhca_only
 def test_umad_agents_leave_a_stalled_transfer_promptly(ib_lab, trouble, leave):
     pair = ib_lab.subnet(2).pair
     faults.add(pair.server, STALL)
@@ -83,6 +102,7 @@ def test_umad_agents_leave_a_stalled_transfer_promptly(ib_lab, trouble, leave):
 
 
 @pytest.mark.parametrize("leave", [kill_processes, delete_devices])
+@pytest.mark.softhca_only
 def test_umad_agents_leave_promptly_with_no_subnet_manager(ib_lab, leave):
     pair = Pair(*ib_lab.switched_ports(2))
     rule = "drop mad=0x4a direction=tx nth=0xffffffff"
@@ -94,6 +114,7 @@ def test_umad_agents_leave_promptly_with_no_subnet_manager(ib_lab, leave):
 
 
 @pytest.mark.slow
+@pytest.mark.softhca_only
 def test_ibstat_tells_a_missing_subnet_manager_from_a_dead_link(ib_lab):
     pair = Pair(*ib_lab.switched_ports(2))
     unmanaged = pair.client.run("ibstat", pair.client.name).stdout
