@@ -82,6 +82,8 @@ _CORE = (
 
 _INFINIBAND = (
     _large("write", "InfiniBand", Link(Kind.INFINIBAND), ("softhca", "roce")),
+    replace(_large("write", "two InfiniHost models", Link(Kind.CARDS), ("softhca", "rxe"),
+                   Target(5, ("rxe",))), needs=Needs.GUEST),
     Case("sweep of 32 ports", infiniband.sweep, (TIME,), ("softhca",), Link(Kind.SUBNET_OF_32)),
     Case("RMPP 1 MiB", infiniband.rmpp_transfer, (TIME,), ("softhca",),
          Link(Kind.SUBNET_OF_TWO, mtu=1500)),

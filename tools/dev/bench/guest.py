@@ -6,12 +6,14 @@ rxe works only there, so policy routes send each pair's traffic over its veth.
 
 import time
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import NamedTuple
 
 from bench import siw
 from bench.model import JUMBO, Case, Kind, Link, Run, Site, Tool, Turn, checkout_provider
 from softhca import Error, host
 from softhca.lab import clients
+from softhca.lab.cards import CardLab
 from softhca.lab.device import Device, Pair
 from softhca.lab.network import Lab
 from softhca.lab.subnet import Subnet
@@ -25,6 +27,7 @@ ethtool -K "$1" tso off tx-udp-segmentation off
 tc qdisc add dev "$1" ingress
 tc filter add dev "$1" ingress protocol ip matchall action gact pass random netrand drop 100
 """
+_CARDS = ("mt25204",) * 2
 _CLOCK_TOLERANCE = 0.01
 _UPTIME_STEP = 0.01
 
@@ -60,7 +63,7 @@ class GuestSite(Site):
             return Pair(client, client)
         self._enter(link)
         driver = contender if contender in ("rxe", "siw") else "softhca"
-        kind = Kind.TWO_DEVICES if contender in ("tcp", "roce") else link.kind
+        kind = Kind.TWO_DEVICES if contender in ("tcp", "roce", "rxe") else link.kind
         if (driver, kind) not in self._pairs:
             self._pairs[driver, kind] = self._build(driver, kind, link)
         return self._pairs[driver, kind]
@@ -103,7 +106,7 @@ class GuestSite(Site):
     def _boot(self) -> None:
         host.progress("booting a guest; keep this machine idle")
         self._guest = Guest(self._machine)
-        self._lab = Lab(self._guest)
+        self._lab = (CardLab if self._machine.cards else Lab)(self._guest)
         self._network: tuple[object, ...] = ()
         self._routes = ExitStack()
         self._crossed: set[tuple[Tool, str]] = set()
@@ -116,6 +119,9 @@ class GuestSite(Site):
     def _enter(self, link: Link) -> None:
         """Only one kind of network exists at a time: each device slows every program's start."""
         network = link.kind, link.mtu or JUMBO, link.lossy
+        if (cards := _CARDS if link.kind is Kind.CARDS else ()) != self._machine.cards:
+            self._machine = replace(self._machine, cards=cards)
+            self.recover()
         if network != self._network:
             self._routes.close()
             self._lab.clear()
@@ -129,6 +135,8 @@ class GuestSite(Site):
             if kind is Kind.IPOIB_CONNECTED:
                 clients.use_connected_mode(pair)
             return pair
+        if kind is Kind.CARDS:
+            return self._lab.pair()
         if kind is Kind.INFINIBAND:
             roce = self.pair("roce", link)
             ports = self._lab.ib_ports([roce.server.netdev, roce.client.netdev])

@@ -23,6 +23,7 @@ class Kind(Enum):
     TWO_DEVICES = auto()
     ONE_DEVICE = auto()
     INFINIBAND = auto()
+    CARDS = auto()
     IPOIB = auto()
     IPOIB_CONNECTED = auto()
     SUBNET_OF_TWO = auto()
