@@ -9,7 +9,7 @@ from scapy.layers.l2 import Dot1Q
 
 from harness import samples, verbs, wireshark
 from softhca import layers
-from softhca.lab import programs
+from softhca.lab import programs, rmpp
 from softhca.lab.device import Pair
 from softhca.layers import BTH, MAD
 from softhca.pytest_plugin.capture import COMMAND
@@ -153,3 +153,49 @@ def test_infiniband_mads_dissect_as_wireshark_reads_them(subnet, capture, tmp_pa
         "DirectedSMP", "PortInfo", "PortCounters", "NodeRecord", "Segment"}
     (table,) = layers.transfers(traffic.packets)
     assert {record.port_guid for record in table.records()} > {each.guid() for each in subnet.ports}
+
+
+# A question that is refused is a sample too.
+DIAGNOSTICS = """
+run() { program=$1; shift; $program -C $port -t 20000 "$@" >/dev/null || :; }
+port=$1
+for attribute in nodedesc nodeinfo portinfo pkeys sl2vl vlarb guidinfo; do
+    run smpquery $attribute $2 1
+done
+for record in NR PIR SL2VL PKTR VLAR LR LFTR MFTR GIR SWIR SMIR; do
+    run saquery $record $2
+done
+for record in SR IIR MCMR PR; do
+    run saquery $record
+done
+run saquery -c
+run perfquery $2 1
+run perfquery -x $2 1
+run sminfo
+run ibportstate $2 1 query
+run ibping -c 1 $2
+"""
+
+
+@pytest.mark.slow
+def test_attributes_of_a_subnets_life_dissect_and_build_back(ib_lab, capture, tmp_path):
+    ports = ib_lab.switched_ports(3)
+    # The manager's port sees the subnet come up, and another sees what the tools ask.
+    captures = [capture(port, mads=True) for port in ports[:2]]
+    subnet = ib_lab.manage(ports, qos="TRUE")
+    port, other = subnet.pair.server, subnet.pair.client
+    other.start("ibping", "-C", other.name, "-S")
+    rmpp.serve(other)
+    rmpp.send(port, other, 1000)
+    port.shell.sh(DIAGNOSTICS, port.name, other.lid(), timeout=180)
+    seen = set()
+    for each in captures:
+        each.stop()
+        seen |= attributes(samples.check_capture(each.path, tmp_path))
+    assert seen >= set("""
+        NodeDescription NodeInfo SwitchInfo GUIDInfo PortInfo PKeyTable SLtoVLMappingTable
+        VLArbitrationTable LinearForwardingTable SMInfo ClassPortInfo NodeRecord
+        PortInfoRecord SLtoVLMappingTableRecord SwitchInfoRecord LinearForwardingTableRecord
+        MulticastForwardingTableRecord SMInfoRecord LinkRecord GUIDInfoRecord ServiceRecord
+        PKeyTableRecord PathRecord VLArbitrationTableRecord MCMemberRecord InformInfoRecord
+        PortCounters PortCountersExtended VendorData Segment""".split())
