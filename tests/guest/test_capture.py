@@ -7,7 +7,7 @@ import signal
 import pytest
 from scapy.layers.l2 import Dot1Q
 
-from harness import samples, verbs, wireshark
+from harness import diags, samples, verbs, wireshark
 from softhca import layers
 from softhca.lab import programs, rmpp
 from softhca.lab.device import Pair
@@ -199,3 +199,17 @@ def test_attributes_of_a_subnets_life_dissect_and_build_back(ib_lab, capture, tm
         MulticastForwardingTableRecord SMInfoRecord LinkRecord GUIDInfoRecord ServiceRecord
         PKeyTableRecord PathRecord VLArbitrationTableRecord MCMemberRecord InformInfoRecord
         PortCounters PortCountersExtended VendorData Segment""".split())
+
+
+@pytest.mark.slow
+def test_osmtests_attributes_and_traps_dissect_and_build_back(ib_lab, capture):
+    subnet = ib_lab.subnet(3)
+    manager, tester, bounced = subnet.ports
+    with capture(manager, mads=True) as traffic:
+        for flow in "c", "a":
+            tester.run("osmtest", "-g", f"{tester.guid():#x}", "-f", flow, "-i", "/run/osmtest.dat",
+                       "-l", "/run/osmtest.log", timeout=300)
+        manager.tool("ibportstate", diags.switch_lid(manager), diags.switch_port(bounced), "reset")
+        subnet.opensm.wait_for_output("num:128")
+    chosen = samples.one_of_each_kind(samples.read(traffic.path))
+    assert attributes(chosen) >= {"Notice", "InformInfo", "ServiceRecord"}

@@ -49,3 +49,14 @@ def test_every_opcode_is_standard_rocev2(lab, pair, capture, family, tmp_path):
         assert all(map(scapy_agrees_on_icrc, chosen))
     assert [(OPCODES[dissect(packet)[BTH].opcode].name, traffic_class(packet))
             for packet in packets if traffic_class(packet)] == [("UD_SEND_ONLY", TRAFFIC_CLASS)]
+
+
+@pytest.mark.slow
+def test_xrc_packets_dissect_and_build_back(lab, pair, capture):
+    """Wireshark 4.0 has no XRC to compare with."""
+    with capture(pair.server) as traffic:
+        assert not verbs.failures(verbs.run_user(lab, pair, verbs.user_cases("xrc.every_*",
+                                                                             "xrc.atomics_*")))
+    chosen = samples.one_of_each_kind(samples.read(traffic.path))
+    assert {OPCODES[packet[BTH].opcode].service for packet in chosen} == {"XRC"}
+    assert len({packet[BTH].opcode for packet in chosen}) == 17

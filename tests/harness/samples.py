@@ -96,13 +96,18 @@ def read(path):
         return [packet for frame in Reader(file, str(path)) for packet in unpacker.packets(frame)]
 
 
-def check_capture(path, scratch, source=None):
-    """Returns a packet of each kind that `source` sent, after checking them in every way."""
-    packets = [packet for packet in read(path) if source in (None, packet.ends()[0])]
+def one_of_each_kind(packets):
+    """Dissected, after checking that it builds back and that all are intact."""
     assert all(packet.is_intact() for packet in packets)
     chosen = [dissect(packet) for packet in {_kind(each): each for each in packets}.values()]
     for packet in chosen:
         assert_rebuilds(packet)
+    return chosen
+
+
+def check_capture(path, scratch, source=None):
+    """Returns a packet of each kind that `source` sent, after checking them in every way."""
+    chosen = one_of_each_kind([each for each in read(path) if source in (None, each.ends()[0])])
     layers.write_capture(scratch / "samples.pcapng", chosen)
     agreed, differences = wireshark.compare(scratch / "samples.pcapng", chosen)
     assert "bth.psn" in agreed and not differences
