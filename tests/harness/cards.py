@@ -18,11 +18,14 @@ _UNFIT = (
 
 # A Tavor is usually behind a PCI-X bridge of its own, and the model has none.
 _ROUTINE = re.compile(r"HCA driver v|Initializing |No bridge found|PCI->APIC|enabling device")
+# The driver forgets a QP before it stops it, so a peer's last packet can still raise an event.
+_LATE_EVENT = re.compile(r"Async event \d+ for bogus QP")
 
 
 def complaints(log):
-    """What ib_mthca has logged, apart from its greetings."""
-    return [line for line in log if "mthca" in line and not _ROUTINE.search(line)]
+    """What ib_mthca has logged, apart from its greetings and from events that came too late."""
+    return [line for line in log
+            if "mthca" in line and not _ROUTINE.search(line) and not _LATE_EVENT.search(line)]
 
 
 def verbs_cases(*patterns):
