@@ -13,6 +13,8 @@ outcomes = {}
 
 def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
+    parser.addoption("--oops", action="store_true",
+                     help="also crash a guest's kernel on purpose, through a fault of ib_mthca")
     parser.addoption("--test-module", metavar="FILE", type=Path,
                      help="with --device: load this softhca_test.ko into this machine's kernel")
 

@@ -13,9 +13,9 @@ DISCONNECT_REQUEST = 0x15
 ESTABLISHED_CONNECTIONS = 3 * 5
 
 
-def counted_requests(pair):
-    """The DREQs that the kernel's CM has received, at both ends."""
-    return sum(int(pair.server.shell.read(f"{port}/cm_rx_msgs/dreq"))
+def counted_requests(lab, pair):
+    """The DREQs that the CM has received at both ends. Only the first namespace shows them."""
+    return sum(int(lab.root.read(f"{port}/cm_rx_msgs/dreq"))
                for port in {pair.server.port, pair.client.port})
 
 
@@ -27,8 +27,8 @@ def disconnect_requests(lab, pair, wire):
             yield lambda: sum((mad.mgmt_class, mad.attribute) == (CM_CLASS, DISCONNECT_REQUEST)
                               for mad in mads())
     else:
-        before = counted_requests(pair)
-        yield lambda: counted_requests(pair) - before
+        before = counted_requests(lab, pair)
+        yield lambda: counted_requests(lab, pair) - before
 
 
 @pytest.mark.any_device

@@ -200,14 +200,22 @@ static const struct group {
 	const char *name;
 	bool (*attempt)(struct end *end);
 } groups[] = {
-	GROUP(context),		  GROUP(queries),
-	GROUP(protection_domain), GROUP(region),
-	GROUP(on_demand_region),  GROUP(device_memory),
-	GROUP(xrc_domain_and_srq),	  GROUP(window),
-	GROUP(address_handle),	  GROUP(completion_channel),
-	GROUP(completion_queue),  GROUP(shared_receive_queue),
-	GROUP(queue_pair),	  GROUP(multicast),
-	GROUP(post_write),	  { 0 },
+	GROUP(context),
+	GROUP(queries),
+	GROUP(protection_domain),
+	GROUP(region),
+	GROUP(on_demand_region),
+	GROUP(device_memory),
+	GROUP(xrc_domain_and_srq),
+	GROUP(window),
+	GROUP(address_handle),
+	GROUP(completion_channel),
+	GROUP(completion_queue),
+	GROUP(shared_receive_queue),
+	GROUP(queue_pair),
+	GROUP(multicast),
+	GROUP(post_write),
+	{ 0 },
 };
 
 /* These calls copy too, so one of them may be what fails, if the attempt has not used the fault. */

@@ -144,6 +144,9 @@ enum mt_status mt_answer_mad(struct mt_card *card, struct mt_command *command)
 				!(command->variant & IGNORE_MKEY));
 	note_change(card);
 
+	/* The driver turns a directed route round itself, and takes any status for a refusal. */
+	if (mad[SHCA_MAD_CLASS] == SHCA_CLASS_DIRECTED)
+		mad[SHCA_MAD_STATUS] &= ~SHCA_SMP_RETURNING;
 	if (verdict == SHCA_MAD_REPLY)
 		sign_node_info(card->identity.variant, mad);
 	else if (verdict == SHCA_MAD_PASS || mad[SHCA_MAD_METHOD] != SHCA_METHOD_TRAP_REPRESS)

@@ -93,21 +93,17 @@ static u8 pattern(u8 method, size_t offset)
 	return method + offset % 251;
 }
 
-/* Takes over @ah, which may be an error. */
-static bool agent_send(struct agent *agent, struct ib_ah *ah, u8 method, __be64 tid, int timeout_ms)
+static int post_message(struct agent *agent, u8 method, __be64 tid, int timeout_ms)
 {
 	struct ib_mad_send_buf *buf;
 	struct ib_vendor_mad *mad;
 	size_t i;
 	int error;
 
-	if (!rig_expect(agent->rig, PTR_ERR_OR_ZERO(ah), 0))
-		return false;
-	agent->ah = ah;
 	buf = ib_create_send_mad(agent->mad, 1, 0, true, IB_MGMT_VENDOR_HDR, MESSAGE_BYTES,
 				 GFP_KERNEL, IB_MGMT_BASE_VERSION);
 	if (!rig_expect(agent->rig, PTR_ERR_OR_ZERO(buf), 0))
-		return false;
+		return PTR_ERR(buf);
 
 	mad = buf->mad;
 	mad->mad_hdr = (struct ib_mad_hdr){ .base_version = IB_MGMT_BASE_VERSION,
@@ -121,7 +117,7 @@ static bool agent_send(struct agent *agent, struct ib_ah *ah, u8 method, __be64 
 
 		segment[i % IB_MGMT_VENDOR_DATA] = pattern(method, i);
 	}
-	buf->ah = ah;
+	buf->ah = agent->ah;
 	buf->timeout_ms = timeout_ms;
 	buf->retries = RETRIES;
 	error = ib_post_send_mad(buf, NULL);
@@ -129,7 +125,16 @@ static bool agent_send(struct agent *agent, struct ib_ah *ah, u8 method, __be64 
 		ib_free_send_mad(buf);
 	else
 		agent->posted++;
-	return rig_expect(agent->rig, error, 0);
+	return error;
+}
+
+/* Takes over @ah, which may be an error. */
+static bool agent_send(struct agent *agent, struct ib_ah *ah, u8 method, __be64 tid, int timeout_ms)
+{
+	if (!rig_expect(agent->rig, PTR_ERR_OR_ZERO(ah), 0))
+		return false;
+	agent->ah = ah;
+	return rig_expect(agent->rig, post_message(agent, method, tid, timeout_ms), 0);
 }
 
 static void expect_sent(struct agent *agent)
@@ -207,6 +212,17 @@ static void rmpp_response_arrives_whole(struct rig *rig)
 	exchange(rig, true);
 }
 
+/* ib_mthca does not survive this. */
+static void rmpp_send_without_an_address_handle_fails(struct rig *rig)
+{
+	struct agent client = {};
+
+	if (agent_open(&client, rig, &rig->a))
+		rig_check(rig, post_message(&client, IB_MGMT_METHOD_SEND, 0, 0),
+			  "the send was accepted");
+	agent_close(&client);
+}
+
 static bool port_is_active(struct ib_device *device)
 {
 	struct ib_port_attr port;
@@ -244,6 +260,7 @@ static void agents_leave_once_the_link_is_down(struct rig *rig)
 const struct rig_case rmpp_cases[] = {
 	RIG_CASE(rmpp_message_arrives_whole),
 	RIG_CASE(rmpp_response_arrives_whole),
+	RIG_CASE(rmpp_send_without_an_address_handle_fails),
 	RIG_CASE(agents_leave_a_stalled_transfer),
 	RIG_CASE(agents_leave_once_the_link_is_down),
 	{},

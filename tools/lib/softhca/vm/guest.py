@@ -58,7 +58,7 @@ class Guest(Target):
         self._qemu_log = files / "qemu"
         with self._qemu_log.open("w") as log, ExitStack() as ends:
             if machine.cards:
-                near, far = map(ends.enter_context, socket.socketpair())
+                near, far = (ends.enter_context(end) for end in socket.socketpair())
                 self.models = hca.start(machine.cards, files, far, resources)
                 machine = replace(machine, cables=[*machine.cables, qemu.Cable(near, hca.NIC_MAC)])
             emulator = subprocess.Popen(

@@ -15,7 +15,7 @@ _HARMLESS = (None, "vfio-pci", "pci-stub", "pcieport")
 def address(text: str) -> str | None:
     """A PCI address as sysfs spells it, or None if the text is none."""
     found = re.fullmatch(r"([0-9a-f]{4}:)?([0-9a-f]{2}:[01][0-9a-f]\.[0-7])", text.lower())
-    return found and (found[1] or "0000:") + found[2]
+    return (found[1] or "0000:") + found[2] if found else None
 
 
 def check(name: str, memory_mib: int, root: Path = Path("/")) -> None:
