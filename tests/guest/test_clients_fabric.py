@@ -8,8 +8,6 @@ import pytest
 from harness.clients import delivers, with_gids
 from softhca.lab import programs
 
-pytestmark = pytest.mark.reuse_devices
-
 CONTROL_PORT = 47592
 ITERATIONS = 10
 
@@ -19,6 +17,7 @@ ITERATIONS = 10
     pytest.param("rdm", 1 << 20, id="rdm-rendezvous", marks=pytest.mark.slow),
 ])
 def test_fi_pingpong_delivers_checked_data(pair, endpoint, size):
+    """It shares no devices, as libfabric would choose an InfiniBand port of another namespace."""
     command = ["fi_pingpong", "-p", "verbs", "-e", endpoint, "-c", "-I", ITERATIONS, "-S", size]
     with_gids(pair)
     with delivers(pair.server, ITERATIONS * size):
