@@ -47,7 +47,9 @@ def emulator(installed: str) -> list[str]:
 
     def fetch(directory: Path) -> None:
         archive = debian.Archive("trixie", "trixie-backports")
-        archive.unpack_with_dependencies(["qemu-system-x86/trixie-backports"], directory)
+        # apt takes from backports only what is named, and QEMU needs these in matching versions.
+        names = ["qemu-system-x86", "qemu-system-common", "qemu-system-data", "seabios"]
+        archive.unpack_with_dependencies([f"{name}/trixie-backports" for name in names], directory)
 
     root = cache.entry(cache.root() / "qemu", fetch)
     libraries = root / "usr/lib/x86_64-linux-gnu"
