@@ -4,6 +4,7 @@
 import pytest
 
 from harness import teardown
+from softhca.lab.faults import Count
 
 pytestmark = pytest.mark.reuse_devices
 
@@ -18,4 +19,5 @@ def test_region_survives_an_injected_failure_and_the_abort_is_clean(lab, either_
     rule = "fail verb=dereg_mr nth=1"
     faults.add(either_link.client, rule)
     assert teardown.crash(lab, either_link, "deregistration_fails") in teardown.PEER_ERRORS
-    assert faults.counts(either_link.client)[rule].hits == 1
+    # The survivor deregisters three regions of its own. Cleaning up the victim made no call.
+    assert faults.counts(either_link.client)[rule] == Count(matches=4, hits=1)
