@@ -15,7 +15,8 @@ from bench.model import OURS, Case, Kind, Link, Needs, Site, checkout_provider
 from bench.ssh import RemoteShell
 from softhca import Error
 from softhca.lab.device import Device, Pair
-from softhca.lab.local import LocalMachine, LocalNetdev
+from softhca.lab.local import LocalNetdev
+from softhca.lab.machine import LocalMachine
 from softhca.lab.shell import Shell
 
 

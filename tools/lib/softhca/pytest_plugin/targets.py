@@ -10,6 +10,7 @@ import pytest
 from softhca import Error
 from softhca.lab import local, providers
 from softhca.lab.base import BaseLab
+from softhca.lab.machine import LocalMachine
 from softhca.lab.network import Lab
 from softhca.lab.rig import Guests, Rig, Rigs
 from softhca.lab.shell import Shell
@@ -117,7 +118,7 @@ def rigs(kernel_name: str, request: pytest.FixtureRequest,
     names = request.config.getoption("device")
 
     def borrow_devices() -> Rig[BaseLab]:
-        machine = local.LocalMachine(tmp_path_factory.mktemp("host"))
+        machine = LocalMachine(tmp_path_factory.mktemp("host"))
         return Rig(machine, lambda: local.LocalLab(machine, names))
 
     rigs = Rigs(borrow_devices if names else request.getfixturevalue("guests").boot)
