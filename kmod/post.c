@@ -90,6 +90,19 @@ static int write_request(const struct shca_kqp *qp, const struct ib_send_wr *wr,
 	return write_data(qp, wr, &slot->dma);
 }
 
+/*
+ * Clients that were loaded after us hear of a removal before we do. What they then ask of the SA
+ * gets no answer in time, if at all, and the core would wait out each of its retries. Only the
+ * core's lock shows that a removal has begun.
+ */
+static bool is_mad_of_leaving_port(const struct shca_kqp *qp)
+{
+	struct ib_device *ibdev = qp->ibqp->device;
+
+	return qp->ibqp->qp_type == IB_QPT_GSI && rdma_cap_ib_sa(ibdev, 1) &&
+	       mutex_is_locked(&ibdev->unregistration_lock);
+}
+
 static int post_one(struct shca_kqp *qp, const struct ib_send_wr *wr)
 {
 	struct rxe_send_wqe *slot;
@@ -98,6 +111,8 @@ static int post_one(struct shca_kqp *qp, const struct ib_send_wr *wr)
 	/* An XRC receiver belongs to processes, although it has no ring of theirs. */
 	if (qp->sq->context || qp->hca.xrc || READ_ONCE(qp->hca.state) < SHCA_QPS_RTS)
 		return -EINVAL;
+	if (is_mad_of_leaving_port(qp))
+		return -ENODEV;
 	slot = shca_ring_vacancy(qp->sq);
 	if (!slot)
 		return -ENOMEM;

@@ -53,6 +53,20 @@ def ipoib(lab, subnet, pytestconfig):
     lab.root.run("rmmod", "ib_ipoib")
 
 
+@pytest.fixture
+def exclusive_lab(lab):
+    """The mode can change only while the initial namespace is the only one."""
+    def set_mode(mode):
+        lab.root.until(f"the mode is {mode}", lambda: not lab.root.run(
+            "rdma", "system", "set", "netns", mode, check=False).status)
+
+    set_mode("exclusive")
+    yield lab
+    lab.quiesce()
+    lab.clear()
+    set_mode("shared")
+
+
 @pytest.fixture(params=["roce", pytest.param("infiniband", marks=pytest.mark.slow)])
 def either_link(rig, request):
     """Runs a test twice: with `pair`, and with the pair of `subnet`."""

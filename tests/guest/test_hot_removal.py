@@ -41,18 +41,11 @@ def test_application_is_told_and_the_module_unloads(lab, either_link, removal, r
     remove_under_traffic(lab, either_link, removal, record_property)
 
 
-@pytest.fixture
-def exclusive_lab(lab):
-    """The mode can change only while the initial namespace is the only one."""
-    def set_mode(mode):
-        lab.root.until(f"the mode is {mode}", lambda: not lab.root.run(
-            "rdma", "system", "set", "netns", mode, check=False).status)
-
-    set_mode("exclusive")
-    yield lab
-    lab.quiesce()
-    lab.clear()
-    set_mode("shared")
+def test_removal_does_not_wait_for_a_dead_subnet_manager(lab, subnet, ipoib):
+    """IPoIB is loaded last, so it hears first, and would try for 12 s to leave its groups."""
+    subnet.opensm.stop()
+    ipoib.server.run("rdma", "link", "delete", ipoib.server.name, timeout=6)
+    assert ipoib.server.name not in lab.resources()
 
 
 @pytest.mark.parametrize("removal", REMOVALS)
