@@ -13,15 +13,16 @@ JOBS := $(shell nproc)
 
 BUILD_PACKAGES := python3 gcc libc6-dev binutils libelf1 kmod xz-utils
 VM_PACKAGES := $(BUILD_PACKAGES) qemu-system-x86 busybox-static libibverbs-dev
-DEMO_PACKAGES := $(VM_PACKAGES) iproute2 ibverbs-providers ibverbs-utils rdmacm-utils perftest \
-	opensm infiniband-diags libibumad-dev
+UP_PACKAGES := $(VM_PACKAGES) iproute2 ibverbs-providers ibverbs-utils rdmacm-utils opensm
+DEMO_PACKAGES := $(UP_PACKAGES) perftest infiniband-diags libibumad-dev
 HEADER_PACKAGES := libibverbs-dev librdmacm-dev libibumad-dev libcmocka-dev libdeflate-dev pkgconf
 # The libraries are for the NFS server's tools, which the tests unpack but do not install.
 CLIENT_PACKAGES := ucx-utils libfabric-bin qperf dapl2-utils libtirpc3 libwrap0
 SLOW_TEST_PACKAGES := openmpi-bin python3-mpi4py
 TEST_PACKAGES := $(DEMO_PACKAGES) $(HEADER_PACKAGES) $(CLIENT_PACKAGES) \
 	python3-pytest python3-pyverbs \
-	python3-scapy tshark tcpdump ethtool nftables iputils-ping procps ibutils iperf3 clang libclang-rt-dev
+	python3-scapy tshark tcpdump ethtool nftables iptables iputils-ping procps ibutils iperf3 \
+	clang libclang-rt-dev
 DEBUG_KERNEL_PACKAGES := flex bison bc lz4 perl libelf-dev libssl-dev
 LINT_PACKAGES := $(BUILD_PACKAGES) $(HEADER_PACKAGES) clang-format clang-tidy sparse perl \
 	flake8 mypy shellcheck
@@ -37,7 +38,7 @@ SHELL_FILES = .ci/run tools/install-packages $(shell find $(wildcard kmod provid
 PYTHON_FILES := tools/softhca tools/lib tools/dev
 TIDY_CHECKS := $(addprefix tidy/,$(sort $(USER_C_SOURCES)))
 
-.PHONY: help demo test test-all module programs lint format clean
+.PHONY: help demo vm-packages test test-all module programs lint format clean
 .PHONY: lint-format lint-kernel lint-python lint-shell $(TIDY_CHECKS)
 
 help: ## List these targets
@@ -46,6 +47,9 @@ help: ## List these targets
 demo: ## Run rping, a short benchmark and an InfiniBand subnet in a guest
 	@tools/install-packages $(DEMO_PACKAGES)
 	@$(DEV)/demo.py --kernel $(KERNEL)
+
+vm-packages: ## Install the Debian packages that tools/softhca vm needs
+	@tools/install-packages $(UP_PACKAGES)
 
 test: ## Run the tests, with guests on Linux 6.12; PYTEST_ARGS='-k rping' selects some
 	@tools/install-packages $(TEST_PACKAGES)

@@ -35,17 +35,22 @@ def environment() -> dict[str, str]:
     return {**kept, "PATH": search_path()}
 
 
-def run(*argv: str | Path, cwd: Path | None = None, stdin: str = "") -> str:
-    """Run a program and return all that it printed, which a failure carries too."""
+def run(*argv: str | Path, cwd: Path | None = None, stdin: str = "", warnings: bool = True) -> str:
+    """Run a program and return what it printed, which a failure carries too.
+
+    Without `warnings`, only a failure has its standard error.
+    """
     words = [str(word) for word in argv]
     try:
         result = subprocess.run(
             words, cwd=cwd, env={**environment(), "LC_ALL": "C"}, input=stdin,
-            stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="surrogateescape")
+            stdout=subprocess.PIPE, stderr=subprocess.STDOUT if warnings else subprocess.PIPE,
+            errors="surrogateescape")
     except OSError as error:
         raise Error(f"cannot run {words[0]}: {error.strerror}") from error
     if result.returncode:
-        raise Error(f"{shlex.join(words)} failed:\n{result.stdout.rstrip()}")
+        printed = result.stdout + (result.stderr or "")
+        raise Error(f"{shlex.join(words)} failed:\n{printed.rstrip()}")
     return result.stdout
 
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Saying what needs root."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -14,3 +15,9 @@ def as_root(doing: str) -> Iterator[None]:
         yield
     except PermissionError:
         raise Error(f"{doing} needs root") from None
+
+
+def require_root(doing: str) -> None:
+    """For work that other programs do, whose refusals would come halfway through."""
+    if os.geteuid():
+        raise Error(f"{doing} needs root")

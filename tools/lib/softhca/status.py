@@ -3,12 +3,14 @@
 
 import json
 import os
+import shlex
 from contextlib import suppress
 from ipaddress import IPv6Address
 from pathlib import Path
 from typing import Any
 
 from softhca import host
+from softhca.problem import Problem
 from softhca.sysfs import Device, read
 
 # The keys are in docs/status.md.
@@ -19,6 +21,8 @@ _IFF_UP = 0x1
 _SIOCGIFADDR = 0x8915
 # The headers over IPv6, and the least payload
 _LEAST_ROCE_MTU = 340
+_ELSEWHERE = "its netdev, in another namespace,"
+_LOOK_THERE = "run this command in that namespace"
 
 
 def reports(devices: list[Device]) -> list[Report]:
@@ -38,7 +42,8 @@ def _report(device: Device) -> Report:
         "gids": _gids(device),
         **(_subnet(device) if infiniband else {}),
     }
-    found["problem"] = _infiniband_problem(found) if infiniband else _roce_problem(found)
+    problem = _infiniband_problem(found) if infiniband else _roce_problem(found)
+    found["problem"], found["remedy"] = problem or (None, None)
     return found
 
 
@@ -77,49 +82,72 @@ def _subnet(device: Device) -> Report:
     }
 
 
-def _roce_problem(port: Report) -> str | None:
-    netdev = port["netdev"] or "its netdev, in another namespace,"
+def _roce_problem(port: Report) -> Problem | None:
+    netdev = port["netdev"]
     if port["state"] == "Active":
         if all(gid.startswith("fe80:") for gid in port["gids"]):
-            return f"{netdev} has no IP address but a link-local one"
+            return Problem(f"{netdev or _ELSEWHERE} has no IP address but a link-local one",
+                           _give_address(netdev))
         return None
-    if port["physical_state"] == "Disabled":
-        return f"{netdev} is down"
-    if not port["netdev"]:
-        return f"{netdev} has no carrier or an MTU below {_LEAST_ROCE_MTU}"
-    if (mtu := int(read(_NETDEVS / netdev / "mtu"))) < _LEAST_ROCE_MTU:
-        return f"the MTU of {netdev} is {mtu}, and RoCE needs {_LEAST_ROCE_MTU}"
-    return f"{netdev} has no carrier"
+    if not netdev:
+        fault = ("is down" if port["physical_state"] == "Disabled"
+                 else f"has no carrier or an MTU below {_LEAST_ROCE_MTU}")
+        return Problem(f"{_ELSEWHERE} {fault}", _LOOK_THERE)
+    mtu = int(read(_NETDEVS / netdev / "mtu"))
+    if mtu < _LEAST_ROCE_MTU and port["physical_state"] != "Disabled":
+        return Problem(f"the MTU of {netdev} is {mtu}, and RoCE needs {_LEAST_ROCE_MTU}",
+                       f"run `sudo ip link set {shlex.quote(netdev)} mtu 1500`")
+    return _netdev_problem(netdev)
 
 
-def _infiniband_problem(port: Report) -> str | None:
+def _netdev_problem(netdev: str) -> Problem:
+    if int(read(_NETDEVS / netdev / "flags"), 16) & _IFF_UP:
+        return Problem(f"{netdev} has no carrier", "see to its cable, or bring its other end up")
+    return Problem(f"{netdev} is down", f"run `sudo ip link set {shlex.quote(netdev)} up`")
+
+
+def _give_address(netdev: str | None) -> str:
+    return f"run `sudo ip address add ADDRESS dev {shlex.quote(netdev or 'NETDEV')}`"
+
+
+def _infiniband_problem(port: Report) -> Problem | None:
     netdev = port["netdev"]
     if port["state"] == "Active":
         return None
     if port["physical_state"] == "Disabled":
-        return "the port has been disabled; `ibportstate -D 0 1 enable` undoes that"
+        return Problem("the port has been disabled",
+                       f"run `sudo ibportstate -C {shlex.quote(port['name'])} -D 0 1 enable`")
     if port["role"] == "off":
-        if netdev is None:
-            return "its netdev, in another namespace, is down or has no carrier"
-        is_up = int(read(_NETDEVS / netdev / "flags"), 16) & _IFF_UP
-        return f"{netdev} has no carrier" if is_up else f"{netdev} is down"
+        return (_netdev_problem(netdev) if netdev
+                else Problem(f"{_ELSEWHERE} is down or has no carrier", _LOOK_THERE))
     problem = _subnet_problem(port)
     if netdev and not _has_address(netdev):
-        return f"{netdev} has no IP address and so reaches no other port; {problem}"
+        return Problem(f"{netdev} has no IP address and so reaches no other port; {problem.cause}",
+                       f"{_give_address(netdev)}; {problem.remedy}")
     return problem
 
 
-def _subnet_problem(port: Report) -> str:
+def _subnet_problem(port: Report) -> Problem:
     fabric = port["fabric"]
+    settings = f"compare the files in /sys/class/infiniband/{port['name']}/softhca with the others'"
     if port["state"] == "Armed":
-        return "the subnet manager has begun to bring the port up, and has not finished"
+        return Problem("the subnet manager has begun to bring the port up, and has not finished",
+                       "read its log, and restart it if it has stopped")
     if port["state"] == "Init":
-        return f"no subnet manager has brought the port up: start opensm in fabric '{fabric}'"
+        return Problem(
+            f"no subnet manager has brought the port up: start opensm in fabric '{fabric}'",
+            f"run `sudo opensm -B -g 0x{port['node_guid'].replace(':', '')}`; "
+            f"if one runs on another host, {settings}")
     if port["topology"] == "direct":
-        return f"no other port of fabric '{fabric}' with topology 'direct' has linked up with it"
+        return Problem(
+            f"no other port of fabric '{fabric}' with topology 'direct' has linked up with it",
+            settings)
     if port["role"] == "searching":
-        return f"no switch of fabric '{fabric}' has taken the port; one that is full takes none"
-    return f"port {port['switch_port']} of its switch is disabled, or still linking up"
+        return Problem(
+            f"no switch of fabric '{fabric}' has taken the port; one that is full takes none",
+            "remove another port, or give this one a `fabric` of its own")
+    return Problem(f"port {port['switch_port']} of its switch is disabled, or still linking up",
+                   f"from another port, run `sudo ibportstate -D 0,1 {port['switch_port']} enable`")
 
 
 def _has_address(netdev: str) -> bool:

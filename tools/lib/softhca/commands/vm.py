@@ -10,6 +10,8 @@ from contextlib import suppress
 
 from softhca import Error, host
 from softhca.lab import providers
+from softhca.lab.shell import Shell
+from softhca.setup import build, plan, report
 from softhca.vm import console, hca, kernel, modules, qemu, vfio
 from softhca.vm.guest import Guest
 from softhca.vm.target import Process
@@ -24,6 +26,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "your files and can write the current directory.")
     parser.epilog = ("The exit status is COMMAND's, 124 after a time-out, or 125 if the guest "
                      "could not run or its kernel reported a problem.")
+    parser.add_argument("--up", choices=plan.KINDS,
+                        help="make this set-up first, as `softhca up` does, and describe it to "
+                             "COMMAND in variables such as SOFTHCA_DEVICE0")
+    plan.add_arguments(parser)
     parser.add_argument("--kernel", choices=kernel.NAMES, default=kernel.DEFAULT,
                         help="the kernel to boot (default: %(default)s)")
     parser.add_argument("--cpus", type=_positive, default=qemu.Machine.cpus, metavar="N",
@@ -48,6 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    setup = _setup(options)
     cards = [card for card in options.hca if card in hca.CARDS]
     passthrough = [card for card in options.hca if card not in hca.CARDS]
     if len(cards) > hca.MOST_CARDS:
@@ -61,6 +68,10 @@ def run(options: argparse.Namespace) -> int:
     machine = qemu.Machine(chosen, extra, cpus=options.cpus, memory_mib=options.memory,
                            append=options.append, cards=cards, passthrough=passthrough)
     with Guest(machine) as guest:
+        if setup:
+            ends = build.build(Shell(guest), setup)
+            print(report.table(ends), file=sys.stderr)
+            environment |= report.variables(ends)
         stdout, stderr = _Stream(sys.stdout.fileno()), _Stream(sys.stderr.fileno())
         process = guest.spawn(options.command, environment, stdout.write, stderr.write)
         threading.Thread(target=_forward_input, args=(process,), daemon=True).start()
@@ -73,11 +84,23 @@ def run(options: argparse.Namespace) -> int:
         return process.status
 
 
+def _setup(options: argparse.Namespace) -> plan.Plan | None:
+    if not options.up:
+        if options.ports or options.mtu:
+            raise Error("--ports and --mtu go with --up")
+        return None
+    if options.no_module:
+        raise Error("--up needs the module, which --no-module leaves out")
+    setup = plan.chosen(options.up, plan.DEFAULT_NAME, options)
+    build.check_programs(setup)
+    return setup
+
+
 def _time_out(guest: Guest, timeout: int) -> int:
     host.progress(f"the command timed out after {timeout} s")
     with suppress(Error):
-        if report := console.report(guest.kernel_log(timeout=5)):
-            host.progress(f"the guest's kernel reported a problem:\n{report}")
+        if problem := console.report(guest.kernel_log(timeout=5)):
+            host.progress(f"the guest's kernel reported a problem:\n{problem}")
     print(guest.blocked_tasks(), file=sys.stderr)
     return TIMED_OUT
 
