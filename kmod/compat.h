@@ -3,6 +3,7 @@
 #ifndef SHCA_COMPAT_H
 #define SHCA_COMPAT_H
 
+#include <linux/hrtimer.h>
 #include <rdma/ib_verbs.h>
 #include <rdma/uverbs_ioctl.h>
 
@@ -27,5 +28,40 @@
 #define shca_create_cq_data	   ib_udata
 #define shca_create_cq_udata(data) (data)
 #endif
+
+#ifdef SHCA_HAVE_RESIZE_USER_CQ
+#define shca_resize_cq_count unsigned int
+#else
+#define shca_resize_cq_count int
+#define resize_user_cq	     resize_cq
+#endif
+
+/* It is always NULL: a process gets DMA handles only from a device that can allocate them. */
+#ifdef SHCA_HAVE_DMAH
+#define SHCA_DMAH_PARAMETER struct ib_dmah *dmah,
+#else
+#define SHCA_DMAH_PARAMETER
+#endif
+
+#ifndef SHCA_HAVE_UMEM_GET_VA
+#define ib_umem_get_va ib_umem_get
+#endif
+
+#ifndef SHCA_HAVE_SYSTEM_DFL_WQ
+#define system_dfl_wq system_unbound_wq
+#endif
+
+#ifndef SHCA_HAVE_HRTIMER_SETUP
+static inline void hrtimer_setup(struct hrtimer *timer,
+				 enum hrtimer_restart (*function)(struct hrtimer *timer),
+				 clockid_t clock, enum hrtimer_mode mode)
+{
+	hrtimer_init(timer, clock, mode);
+	timer->function = function;
+}
+#endif
+
+/* MODULE_IMPORT_NS() takes a bare name in some kernels, and a string in others. */
+#define SHCA_IMPORT_NS(name) MODULE_INFO(import_ns, #name)
 
 #endif

@@ -227,7 +227,7 @@ static int shca_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr
 	return 0;
 }
 
-static int shca_resize_cq(struct ib_cq *ibcq, int entries, struct ib_udata *udata)
+static int shca_resize_cq(struct ib_cq *ibcq, shca_resize_cq_count entries, struct ib_udata *udata)
 {
 	struct shca_cq *cq = to_shca_cq(ibcq);
 	struct shca_ring *ring;
@@ -268,7 +268,7 @@ static int shca_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 
 const struct ib_device_ops shca_cq_ops = {
 	.create_cq = shca_create_cq,
-	.resize_cq = shca_resize_cq,
+	.resize_user_cq = shca_resize_cq,
 	.destroy_cq = shca_destroy_cq,
 	.poll_cq = shca_poll_cq,
 	.req_notify_cq = shca_req_notify_cq,

@@ -2,10 +2,10 @@
 /*
  * A device and its one port.
  *
- * Lock order, outermost first: a QP's mutex; ownership of a QP (schedule.c); then either one
- * queue's lock, or a window's and then regions' (hca/host.h). An on-demand region's mirror has a
- * mutex that comes before the region's lock. No lock is held across a transmit or a consumer's
- * handler.
+ * Lock order, outermost first: a QP's mutex; ownership of a QP (schedule.c); the CPU's lock
+ * (netdev/cpu.h); then either one queue's lock, or a window's and then regions' (hca/host.h). An
+ * on-demand region's mirror has a mutex that comes before the region's lock. No lock but the CPU's
+ * is held across a transmit, and none across a kernel consumer's handler.
  */
 #ifndef SHCA_DEVICE_H
 #define SHCA_DEVICE_H

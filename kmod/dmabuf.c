@@ -10,7 +10,7 @@
 
 #if defined(SHCA_HAVE_DMA_BUF) && defined(CONFIG_DMA_SHARED_BUFFER)
 
-MODULE_IMPORT_NS(DMA_BUF);
+SHCA_IMPORT_NS(DMA_BUF);
 
 void shca_dmabuf_release(struct shca_mr *mr)
 {
@@ -47,7 +47,8 @@ static int import(struct shca_mr *mr, int fd, u64 offset)
 }
 
 static struct ib_mr *shca_reg_user_mr_dmabuf(struct ib_pd *pd, u64 offset, u64 length, u64 iova,
-					     int fd, int access, struct uverbs_attr_bundle *attrs)
+					     int fd, int access,
+					     SHCA_DMAH_PARAMETER struct uverbs_attr_bundle *attrs)
 {
 	struct shca_mr *mr = shca_mr_alloc_user(pd, iova, length, access);
 

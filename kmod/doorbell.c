@@ -144,6 +144,6 @@ int shca_doorbell_ring(struct shca_kqp *qp)
 void shca_doorbell_setup(struct shca_kqp *qp)
 {
 	qp->doorbell.patience = LEAST_PATIENCE;
-	hrtimer_init(&qp->doorbell.timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_SOFT);
-	qp->doorbell.timer.function = hold_expired;
+	hrtimer_setup(&qp->doorbell.timer, hold_expired, CLOCK_MONOTONIC,
+		      HRTIMER_MODE_REL_PINNED_SOFT);
 }

@@ -36,7 +36,7 @@ static void bring_about(struct work_struct *work)
 	mishaps->fatal = false;
 	mishaps->flap = false;
 	if (down && mishaps->enabled)
-		queue_delayed_work(system_unbound_wq, &mishaps->work,
+		queue_delayed_work(system_dfl_wq, &mishaps->work,
 				   max_t(long, mishaps->up_at - jiffies, 0));
 	spin_unlock_bh(&mishaps->lock);
 
@@ -51,7 +51,7 @@ static void bring_about(struct work_struct *work)
 static void wake(struct shca_mishaps *mishaps)
 {
 	if (mishaps->enabled)
-		mod_delayed_work(system_unbound_wq, &mishaps->work, 0);
+		mod_delayed_work(system_dfl_wq, &mishaps->work, 0);
 }
 
 static void strike_qp(struct shca_dev *dev, u32 qpn, enum shca_qp_flag event)

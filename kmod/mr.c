@@ -99,7 +99,7 @@ static struct ib_mr *shca_get_dma_mr(struct ib_pd *pd, int access)
 
 static int pin(struct shca_mr *mr, struct ib_device *ibdev, u64 start, u64 length, int access)
 {
-	struct ib_umem *umem = ib_umem_get(ibdev, start, length, access);
+	struct ib_umem *umem = ib_umem_get_va(ibdev, start, length, access);
 	struct sg_page_iter iter;
 	int err;
 
@@ -134,7 +134,7 @@ struct shca_mr *shca_mr_alloc_user(struct ib_pd *pd, u64 iova, u64 length, int a
 }
 
 static struct ib_mr *shca_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access,
-				      struct ib_udata *udata)
+				      SHCA_DMAH_PARAMETER struct ib_udata *udata)
 {
 	struct shca_mr *mr = shca_mr_alloc_user(pd, iova, length, access & ~IB_ACCESS_ON_DEMAND);
 

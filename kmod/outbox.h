@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* The packets that the engine sends on this CPU in one turn. Needs RCU, and bottom halves off. */
+/* The packets that the engine sends on this CPU in one turn. Needs RCU and shca_cpu_lock(). */
 #ifndef SHCA_OUTBOX_H
 #define SHCA_OUTBOX_H
 

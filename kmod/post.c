@@ -122,10 +122,14 @@ static int post_one(struct shca_kqp *qp, const struct ib_send_wr *wr)
 	return err;
 }
 
-/* With bottom halves off the consumer may be inside a transmit of its own, as IPoIB is. */
+/*
+ * With bottom halves off the consumer may be inside a transmit of its own, as IPoIB is. With
+ * interrupts off it may hold a lock that its handler takes. Under PREEMPT_RT such a lock leaves
+ * interrupts on, and the end of a turn would run the handler in this very task.
+ */
 static void kick_for_kernel(struct shca_kqp *qp)
 {
-	if (irqs_disabled() || in_interrupt())
+	if (IS_ENABLED(CONFIG_PREEMPT_RT) || irqs_disabled() || in_interrupt())
 		shca_qp_kick_later(qp, SHCA_QP_WORK);
 	else
 		shca_qp_kick(qp, SHCA_QP_WORK);

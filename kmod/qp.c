@@ -5,6 +5,7 @@
 #include "kmod/cq.h"
 #include "kmod/fault.h"
 #include "kmod/spoil.h"
+#include "netdev/cpu.h"
 
 /* QPs 0 and 1 are special, and tools take the next few for vendors' special QPs. */
 #define FIRST_QPN 16
@@ -203,13 +204,13 @@ void shca_qp_flush(struct shca_kqp *qp, enum shca_qp_state state)
 	/* No more than the rings hold, however fast a process refills them. */
 	qp->hca.budget = qp->cap.max_send_wr + qp->cap.max_recv_wr;
 	qp->posted = shca_ring_posted(qp->sq);
-	local_bh_disable();
+	shca_cpu_lock();
 	rcu_read_lock();
 	shca_qp_set_state(&qp->hca, state);
 	shca_qp_run(&qp->hca);
 	shca_qp_put_xrc_srq(qp);
 	rcu_read_unlock();
-	local_bh_enable();
+	shca_cpu_unlock();
 }
 
 /* A process polls without system calls, so only its CQs can tell it that the device is going. */

@@ -104,7 +104,7 @@ struct shca_turn {
 	u32 wire_packets; /* to and from a netdev */
 };
 
-/* The owner handles the events in @flags. Needs RCU, and bottom halves off. */
+/* The owner handles the events in @flags. Needs RCU and shca_cpu_lock(). */
 struct shca_turn shca_qp_serve(struct shca_kqp *qp, u32 flags);
 void shca_qp_take(struct shca_kqp *qp, const struct shca_rx_packet *packet);
 
@@ -114,7 +114,7 @@ void shca_schedule_setup(struct shca_kqp *qp);
 void shca_qp_kick(struct shca_kqp *qp, enum shca_qp_flag event);
 /* The same from any context, with the work done in a softirq soon. */
 void shca_qp_kick_later(struct shca_kqp *qp, enum shca_qp_flag event);
-/* Consumes @skb. Needs RCU, and bottom halves off. */
+/* Consumes @skb. Needs RCU and shca_cpu_lock(). */
 void shca_qp_enqueue(struct shca_kqp *qp, struct sk_buff *skb);
 /* The owner asks for a turn within about @ns. */
 void shca_qp_remind(struct shca_kqp *qp, u64 ns);

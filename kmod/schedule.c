@@ -4,7 +4,7 @@
  *
  * A QP has one owner at a time. Whoever has an event for it sets a flag, and becomes the owner
  * if there was none; an owner lets go only when no flag is set. So nobody on the data path waits
- * for a QP. Each CPU serves one QP at a time, with bottom halves off and under RCU: a QP that
+ * for a QP. Each CPU serves one QP at a time, under shca_cpu_lock() and RCU: a QP that
  * is kicked from within another joins the CPU's list. Work beyond a budget goes on in a tasklet,
  * which lets the network stack run in between and moves to ksoftirqd under load.
  */
@@ -13,13 +13,14 @@
 #include "kmod/balance.h"
 #include "kmod/outbox.h"
 #include "kmod/qp.h"
+#include "netdev/cpu.h"
 #include "netdev/receive.h"
 
 #define TURNS		8 /* before a CPU does something else */
 #define MAX_QUEUED_SKBS 1024
 
 struct runner {
-	/* With bottom halves off, on this CPU */
+	/* Under shca_cpu_lock() */
 	bool running;
 	struct list_head ready;
 
@@ -112,7 +113,7 @@ void shca_qp_give_back(struct shca_kqp *qp)
 	let_go(this_cpu_ptr(&runners), qp);
 }
 
-/* Needs bottom halves off. The caller owns @qp, and no longer does afterwards. */
+/* Needs shca_cpu_lock(). The caller owns @qp, and no longer does afterwards. */
 static void run(struct shca_kqp *qp)
 {
 	struct runner *runner = this_cpu_ptr(&runners);
@@ -145,6 +146,7 @@ static void run_deferred(struct tasklet_struct *tasklet)
 	llist_for_each_entry_safe(qp, next, llist_reverse_order(newest), deferred)
 		list_add_tail(&qp->ready, &runner->backlog);
 
+	shca_cpu_lock();
 	list_for_each_entry_safe(qp, next, &runner->backlog, ready) {
 		if (!turns--) {
 			tasklet_schedule(tasklet);
@@ -153,6 +155,7 @@ static void run_deferred(struct tasklet_struct *tasklet)
 		list_del(&qp->ready);
 		run(qp);
 	}
+	shca_cpu_unlock();
 }
 
 static bool become_owner(struct shca_kqp *qp, u32 flags)
@@ -171,10 +174,10 @@ static void dispatch(struct shca_kqp *qp, u32 wire_packets)
 
 void shca_qp_kick(struct shca_kqp *qp, enum shca_qp_flag event)
 {
-	local_bh_disable();
+	shca_cpu_lock();
 	if (become_owner(qp, event))
 		dispatch(qp, 0);
-	local_bh_enable();
+	shca_cpu_unlock();
 }
 
 void shca_qp_kick_later(struct shca_kqp *qp, enum shca_qp_flag event)
@@ -224,9 +227,9 @@ void shca_qp_acquire(struct shca_kqp *qp)
 
 void shca_qp_release(struct shca_kqp *qp)
 {
-	local_bh_disable();
+	shca_cpu_lock();
 	run(qp);
-	local_bh_enable();
+	shca_cpu_unlock();
 	mutex_unlock(&qp->mutex);
 }
 
@@ -255,10 +258,8 @@ void shca_schedule_setup(struct shca_kqp *qp)
 	skb_queue_head_init(&qp->packets);
 	mutex_init(&qp->mutex);
 	init_completion(&qp->handover);
-	hrtimer_init(&qp->timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_SOFT);
-	qp->timer.function = timer_expired;
-	hrtimer_init(&qp->reminder, CLOCK_MONOTONIC, HRTIMER_MODE_REL_SOFT);
-	qp->reminder.function = reminder_expired;
+	hrtimer_setup(&qp->timer, timer_expired, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_SOFT);
+	hrtimer_setup(&qp->reminder, reminder_expired, CLOCK_MONOTONIC, HRTIMER_MODE_REL_SOFT);
 }
 
 void shca_schedule_init(void)

@@ -10,7 +10,7 @@
 #include "netdev/netport.h"
 #include "netdev/route.h"
 
-/* Lives within one section under RCU with bottom halves off. All zeroes is an empty bundle. */
+/* Lives within one section under RCU and shca_cpu_lock(). All zeroes is an empty bundle. */
 struct shca_bundle {
 	struct sk_buff *skb;
 	struct shca_netport *port;

@@ -4,6 +4,7 @@
 #include <linux/inetdevice.h>
 #include <net/addrconf.h>
 
+#include "netdev/cpu.h"
 #include "netdev/tunnel.h"
 
 #define MAX_QUEUED_FRAMES 4096
@@ -157,7 +158,7 @@ static void empty_outbox(struct shca_fabric *fabric, const struct shca_endpoint 
 		};
 		struct shca_tx tx = {};
 
-		local_bh_disable();
+		shca_cpu_lock();
 		rcu_read_lock();
 		if (envelope->audience == SHCA_TO_ONE)
 			shca_tunnel_send(&tx, fabric, &frame, own,
@@ -166,7 +167,7 @@ static void empty_outbox(struct shca_fabric *fabric, const struct shca_endpoint 
 			send_to_many(fabric, &tx, &frame, own, envelope->audience == SHCA_TO_ALL);
 		shca_tx_flush(&tx);
 		rcu_read_unlock();
-		local_bh_enable();
+		shca_cpu_unlock();
 		consume_skb(skb);
 		cond_resched();
 	}

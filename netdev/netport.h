@@ -71,7 +71,7 @@ void shca_netdev_exit(void);
 /* The device layer supplies the rest. These two are called with the RTNL held. */
 void shca_netport_changed(struct shca_netport *port);
 void shca_netport_lost(struct shca_netport *port);
-/* Under RCU, with bottom halves off. They consume @skb, which is read with receive.h. */
+/* Under RCU and shca_cpu_lock(). They consume @skb, which is read with receive.h. */
 void shca_deliver(struct shca_netport *port, u32 qpn, struct sk_buff *skb);
 void shca_deliver_multicast(struct shca_netport *port, const struct shca_gid *group, u16 mlid,
 			    struct sk_buff *skb);

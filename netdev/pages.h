@@ -5,7 +5,7 @@
 
 #include <linux/skbuff.h>
 
-/* Bottom halves stay off from one call to the other. Room that is not attached is reused. */
+/* shca_cpu_lock() is held from one call to the other. Room that is not attached is reused. */
 u8 *shca_pages_reserve(u32 size);
 /* Appends the first @size bytes of that room to @skb, which has a free fragment slot. */
 void shca_pages_attach(struct sk_buff *skb, u32 size);

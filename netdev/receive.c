@@ -14,6 +14,7 @@
 #include "hca/wire/icrc.h"
 #include "hca/wire/packet.h"
 #include "netdev/address.h"
+#include "netdev/cpu.h"
 #include "netdev/roce.h"
 #include "netdev/tunnel.h"
 
@@ -236,11 +237,10 @@ static unsigned int hook(void *unused, struct sk_buff *skb, const struct nf_hook
 		ifindex = inet6_iif(skb);
 	}
 
-	/* A packet that user space returns through NFQUEUE can come with bottom halves on. */
-	local_bh_disable();
+	shca_cpu_lock();
 	verdict = dport == SHCA_ROCE_UDP_PORT ? take_roce(skb, state->net, &dgid, ifindex) :
 						take_tunnel(skb, state->net, ifindex);
-	local_bh_enable();
+	shca_cpu_unlock();
 	return verdict;
 }
 

@@ -61,7 +61,7 @@ struct shca_rx_packet {
 	u8 grh[SHCA_GRH_BYTES + 8] __aligned(8); /* and room for a UDP header after it */
 };
 
-/* Needs bottom halves off. Bad packets are counted and passed over. False at the end. */
+/* Needs shca_cpu_lock(). Bad packets are counted and passed over. False at the end. */
 bool shca_rx_next(struct shca_netport *port, struct sk_buff *skb, struct shca_rx_packet *packet);
 
 /* Takes an skb, starting at its IP header, that @port has sent to itself from @ndev. */

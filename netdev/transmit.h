@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* Sending transport packets. Every call is under RCU, with bottom halves off. */
+/* Sending transport packets. Every call is under RCU and shca_cpu_lock(). */
 #ifndef SHCA_TRANSMIT_H
 #define SHCA_TRANSMIT_H
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* The InfiniBand link layer: whole packets, LRH to ICRC, in UDP. All under RCU, in softirq. */
+/* The InfiniBand link layer: whole packets, LRH to ICRC, in UDP. Under RCU and shca_cpu_lock(). */
 #ifndef SHCA_TUNNEL_H
 #define SHCA_TUNNEL_H
 

@@ -102,6 +102,22 @@ static void inline_data_is_taken_at_post_time(struct rig *rig)
 	rig_verify_memory(rig);
 }
 
+/* As in the MAD layer, the poster holds a lock that its completion handler takes. */
+static DEFINE_SPINLOCK(client_lock);
+static struct task_struct *poster;
+
+static void complete_under_lock(struct rig_work *work)
+{
+	unsigned long flags;
+
+	if (rig_check(work->end->rig, READ_ONCE(poster) != current,
+		      "the handler ran inside the post")) {
+		spin_lock_irqsave(&client_lock, flags);
+		spin_unlock_irqrestore(&client_lock, flags);
+	}
+	complete(&work->done);
+}
+
 static void send_with_interrupts_off(struct rig *rig, enum ib_qp_type type)
 {
 	struct rig_work *receive;
@@ -111,11 +127,16 @@ static void send_with_interrupts_off(struct rig *rig, enum ib_qp_type type)
 	if (!rig_connect(rig, type))
 		return;
 	work_prepare(&send, work_new(&rig->a), IB_WR_SEND, 0, 1000);
-	local_irq_save(flags);
+	send.work->handler = complete_under_lock;
+	spin_lock_irqsave(&client_lock, flags);
+	WRITE_ONCE(poster, current);
 	receive = work_receive(&rig->b, 0, PAGE_SIZE);
 	work_send(&send);
-	rig_check(rig, irqs_disabled(), "posting enabled interrupts");
-	local_irq_restore(flags);
+	/* Under PREEMPT_RT the lock leaves them on, and no driver may be called with them off. */
+	rig_check(rig, IS_ENABLED(CONFIG_PREEMPT_RT) || irqs_disabled(),
+		  "posting enabled interrupts");
+	WRITE_ONCE(poster, NULL);
+	spin_unlock_irqrestore(&client_lock, flags);
 	work_finish_send(&send, receive, 0);
 }
 
