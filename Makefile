@@ -56,12 +56,13 @@ test: ## Run the tests, with guests on Linux 6.12; PYTEST_ARGS='-k rping' select
 	@$(MAKE) -j$(JOBS) programs
 	@$(PYTHON) -m pytest --kernel $(KERNEL) $(PYTEST_ARGS)
 
-test-all: ## Run the slow tests too, with guests on 6.1, 6.12 and the debug kernel
+test-all: ## Run the slow tests too, on every series, PREEMPT_RT and the debug kernel
 	@tools/install-packages $(TEST_PACKAGES) $(SLOW_TEST_PACKAGES) $(DEBUG_KERNEL_PACKAGES)
 	@$(MAKE) -j$(JOBS) programs
-	@$(PYTHON) -m pytest --slow --kernel 6.1 --kernel 6.12 --kernel debug $(PYTEST_ARGS)
+	@$(PYTHON) -m pytest --slow $(addprefix --kernel ,6.1 6.12 7.3 6.12-rt debug) $(PYTEST_ARGS)
+	@$(PYTHON) -m pytest --debian-13 --kernel 7.3 --kernel 7.3-rt $(or $(PYTEST_ARGS),tests/guest)
 
-module: ## Only compile softhca.ko, for KERNEL=6.1, 6.12 or debug
+module: ## Only compile softhca.ko, for any KERNEL of docs/kernels.md
 	@tools/install-packages $(BUILD_PACKAGES)
 	@$(DEV)/compile.py --kernel $(KERNEL)
 

@@ -13,6 +13,8 @@ outcomes = {}
 
 def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
+    parser.addoption("--debian-13", action="store_true",
+                     help="give the guests Debian 13's programs and libraries, with rdma-core 56")
     parser.addoption("--oops", action="store_true",
                      help="also crash a guest's kernel on purpose, through a fault of ib_mthca")
     parser.addoption("--test-module", metavar="FILE", type=Path,
@@ -22,6 +24,8 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     if config.getoption("test_module") and not config.getoption("device"):
         raise pytest.UsageError("--test-module needs --device; guests have the module already")
+    if config.getoption("debian_13") and (config.getoption("device") or config.getoption("slow")):
+        raise pytest.UsageError("--debian-13 goes with neither --device nor --slow")
 
 
 @pytest.hookimpl(trylast=True)

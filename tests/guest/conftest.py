@@ -5,6 +5,7 @@ import socket
 
 import pytest
 
+from harness import stacks
 from softhca.host import run
 from softhca.lab import clients
 from softhca.lab.device import Netdev, Pair
@@ -16,6 +17,11 @@ from softhca.vm.qemu import Cable
 @pytest.fixture(scope="session")
 def guest_modules():
     return [modules.SOFTHCA_TEST]
+
+
+@pytest.fixture(scope="session")
+def guest_userland(pytestconfig):
+    return stacks.whole_debian_13() if pytestconfig.getoption("debian_13") else None
 
 
 @pytest.fixture(scope="session")

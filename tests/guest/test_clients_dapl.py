@@ -20,7 +20,9 @@ def dapltest(device, test, *options):
 
 
 @pytest.fixture
-def server(pair):
+def server(pair, guest_userland):
+    if guest_userland:
+        pytest.skip("Debian 13 has no DAPL")
     with_gids(pair)
     return programs.serve(pair.server, dapltest(pair.server, "S"), programs.cm_listener)
 

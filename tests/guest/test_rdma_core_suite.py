@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import rdma_core_runner, stacks
+from harness import kernels, rdma_core_runner, stacks
 from softhca import cache
 from softhca.debian import Archive
 from softhca.lab import providers
@@ -46,8 +46,12 @@ def huge_pages(guest):
 
 
 @pytest.fixture
-def suite(huge_pages, tmp_path):
-    compileall.compile_dir(unpack(packaged_suite(), tmp_path), quiet=1)
+def suite(huge_pages, guest_userland, tmp_path):
+    if guest_userland:
+        guest_userland.run("python3", "-m", "compileall", "-q",
+                           unpack(guest_userland.root / SUITE, tmp_path))
+    else:
+        compileall.compile_dir(unpack(packaged_suite(), tmp_path), quiet=1)
     return tmp_path
 
 
@@ -103,7 +107,7 @@ def test_suite_of_rdma_core_56_passes_on_both_providers(lab, huge_pages, tmp_pat
     suite = unpack(stacks.debian_13("stock").root / SUITE, tmp_path)
     ours = compare_providers(lab, suite, stacks.debian_13)
     flush = {name for name in ours if name.endswith(".test_qp_ex_rc_flush")}
-    assert flush and (flush <= named(ours, "passed") or lab.root.kernel == "6.1")
+    assert flush and (flush <= named(ours, "passed") or kernels.version(lab.root) <= (6, 1))
 
 
 @pytest.mark.slow

@@ -113,7 +113,7 @@ def test_missing_program_gives_the_status_of_a_shell(vm):
 
 @pytest.mark.parametrize("arguments, complaint", [
     ([], "a command is required"),
-    (["--kernel", "2.6", "--", "true"], "invalid choice"),
+    (["--kernel", "2.6", "--", "true"], "is none of 6.1, "),
     (["--cpus", "0", "--", "true"], "not a positive"),
 ])
 def test_bad_usage_is_explained(arguments, complaint):

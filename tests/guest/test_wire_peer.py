@@ -7,7 +7,7 @@ import time
 import pytest
 from scapy.packet import Raw
 
-from harness import scripted_peer as puppet
+from harness import kernels, scripted_peer as puppet
 from harness.scripted_peer import MTU, SUCCESS, Puppet, paths  # noqa: F401
 from softhca.layers import AETH, FETH, RETH, AtomicAckETH, AtomicETH
 from softhca.wire.transport import RNR_NAK
@@ -142,7 +142,7 @@ def test_duplicate_atomic_is_replayed_and_not_executed(peer):
 
 
 def test_flush_is_answered_by_an_empty_read_response(peer, guest):
-    if guest.kernel == "6.1":
+    if kernels.version(guest) <= (6, 1):
         pytest.skip("Linux 6.1 cannot register a region for FLUSH")
     peer.send("FLUSH", 0, FETH(placement="global"), peer.reth(5000))
     peer.expect("RDMA_READ_RESPONSE_ONLY", 0, load=b"")

@@ -5,7 +5,7 @@ import itertools
 
 import pytest
 
-from harness import verbs
+from harness import kernels, verbs
 from softhca.lab.subnet import Port
 from softhca.layers import RETH
 from softhca.peer import GuestInterface, InfinibandPath, Peer, RocePath
@@ -64,7 +64,7 @@ def pair_under_test(request, rxe_fails=()):
     pair = (request.getfixturevalue("pair") if request.param == "roce"
             else request.getfixturevalue("rxe_pair").swapped())
     if pair.server.driver == "rxe":
-        if pair.server.shell.kernel == "6.1":
+        if kernels.version(pair.server.shell) != (6, 12):
             pytest.skip("rxe's differences are settled only for Linux 6.12")
         case = request.node.callspec.params.get("case")
         name = request.node.originalname.removeprefix("test_") + (f"[{case}]" if case else "")

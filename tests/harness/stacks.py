@@ -12,6 +12,11 @@ from softhca.vm import provider
 
 _DEBIAN_13_PACKAGES = ("gcc", "make", "libc6-dev", "libcmocka-dev", "libibverbs-dev",
                        "ibverbs-providers", "python3-pyverbs", "iproute2")
+# All else that the guest tests run, but for the slow ones
+_GUEST_PACKAGES = ("kmod", "mount", "util-linux", "procps", "hostname", "time", "pkgconf",
+                   "ibverbs-utils", "rdmacm-utils", "perftest", "opensm", "infiniband-diags",
+                   "ibutils", "ucx-utils", "libfabric-bin", "qperf", "libtirpc3t64", "libwrap0",
+                   "tcpdump", "ethtool", "nftables", "iputils-ping", "iperf3")
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,11 @@ class Stack:
 def installed(provider_name):
     """This machine's rdma-core."""
     return Stack(tuple(providers.prefix(provider_name)))
+
+
+def whole_debian_13():
+    """Enough of that release for a guest to run on it alone."""
+    return userland.get(_DEBIAN_13_PACKAGES + _GUEST_PACKAGES)
 
 
 def debian_13(provider_name):

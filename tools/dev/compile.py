@@ -9,7 +9,7 @@ from softhca.vm import kernel, modules
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kernel", choices=kernel.NAMES, default=kernel.DEFAULT)
+    parser.add_argument("--kernel", type=kernel.buildable, default=kernel.DEFAULT)
     try:
         modules.build(modules.SOFTHCA, kernel.get(parser.parse_args().kernel))
     except Error as error:

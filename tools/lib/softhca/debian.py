@@ -15,14 +15,18 @@ class Archive:
 
     Without `suites` these are the machine's configured apt sources. With them they are those
     suites on the machine's Debian mirror: their packages, or with `source` their source packages.
+    The packages of a `foreign` architecture are there too, as NAME:ARCHITECTURE.
     """
 
-    def __init__(self, *suites: str, source: bool = False) -> None:
+    def __init__(self, *suites: str, source: bool = False, foreign: str = "") -> None:
         if not Path("/etc/debian_version").exists():
             raise Error("guest kernels come from Debian's archive, so this needs a Debian host")
         kind = "deb-src" if source else "deb"
-        self._state = cache.root() / "-".join(["apt", *([kind, *suites] if suites else [])])
+        words = ["apt", *([kind, *suites] if suites else []), foreign]
+        self._state = cache.root() / "-".join(filter(None, words))
         self._options = [f"Dir::State::Lists={self._state}/lists", f"Dir::Cache={self._state}"]
+        if foreign:
+            self._options.append(f"APT::Architectures={foreign}")
         with cache.locked(self._state):
             (self._state / "lists/partial").mkdir(parents=True, exist_ok=True)
             if suites:
@@ -56,6 +60,14 @@ class Archive:
             raise Error(f"apt's sources offer no usable {package}; Debian 12 has it in its "
                         "main and security suites")
         return found
+
+    def newest(self, prefix: str, rest: str) -> str:
+        """Of the packages named `prefix` and a match of `rest`, that with the highest numbers."""
+        names = [name for name in self._apt("apt-cache", "pkgnames", prefix).split()
+                 if re.fullmatch(rest, name.removeprefix(prefix))]
+        if not names:
+            raise Error(f"Debian's archive no longer has a suitable {prefix}*")
+        return max(names, key=lambda name: [int(number) for number in re.findall(r"\d+", name)])
 
     def unpack(self, packages: list[str], directory: Path) -> None:
         with tempfile.TemporaryDirectory(dir=directory) as downloads:

@@ -32,6 +32,12 @@ _ENTER = 'mount --all --fstab "$1"; shift; PATH=/usr/sbin:/usr/bin exec "$@"'
 class Userland:
     root: Path
 
+    @property
+    def folders(self) -> list[str]:
+        """Those that take the place of the machine's own, relative to both roots."""
+        return [folder for folder in _REPLACED
+                if (self.root / folder).is_dir() and Path("/", folder).is_dir()]
+
     def command(self, *argv: str | Path) -> list[str]:
         """The command line with which root, as in a guest, runs a program of this release."""
         return ["unshare", "--mount", "sh", "-ec", _ENTER, "sh", str(self.root / "fstab"),
@@ -67,9 +73,8 @@ def _configure(root: Path) -> None:
     def escaped(path: Path) -> str:
         return "".join(f"\\{ord(char):03o}" if char in " \t\n\\" else char for char in str(path))
 
-    (root / "fstab").write_text("".join(
-        f"{escaped(root / folder)} /{folder} none bind,ro\n" for folder in _REPLACED
-        if (root / folder).is_dir() and Path("/", folder).is_dir()))
+    (root / "fstab").write_text("".join(f"{escaped(root / folder)} /{folder} none bind,ro\n"
+                                        for folder in Userland(root).folders))
     for name, program in _ALTERNATIVES.items():
         if (root / "usr/bin" / program).exists():
             (root / "usr/bin" / name).symlink_to(program)

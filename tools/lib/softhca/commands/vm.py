@@ -30,8 +30,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
                         help="make this set-up first, as `softhca up` does, and describe it to "
                              "COMMAND in variables such as SOFTHCA_DEVICE0")
     plan.add_arguments(parser)
-    parser.add_argument("--kernel", choices=kernel.NAMES, default=kernel.DEFAULT,
-                        help="the kernel to boot (default: %(default)s)")
+    parser.add_argument("--kernel", type=kernel.bootable, default=kernel.DEFAULT,
+                        help=f"the kernel to boot: {', '.join(kernel.NAMES)}, or the directory of "
+                             "your own build (default: %(default)s)")
     parser.add_argument("--cpus", type=_positive, default=qemu.Machine.cpus, metavar="N",
                         help="virtual CPUs (default: %(default)s)")
     parser.add_argument("--memory", type=_positive, default=qemu.Machine.memory_mib,

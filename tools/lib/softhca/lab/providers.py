@@ -4,6 +4,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from softhca.userland import Userland
 from softhca.vm import provider
 
 # `stock` is whatever libibverbs finds installed.
@@ -12,13 +13,24 @@ DEFAULT = "softhca"
 
 _VARIABLES = tuple(provider.environment(Path()))
 
+_userland: Userland | None = None
+
+
+def build_for(userland: Userland | None) -> None:
+    """From now on ours is built for that release's libibverbs, or for this machine's."""
+    global _userland
+    _userland = userland
+
 
 def environment(name: str, base: Mapping[str, str]) -> dict[str, str]:
     """`base`, changed so that programs use that provider. Ours is built if need be."""
     if name not in NAMES:
         raise ValueError(f"the provider is {' or '.join(NAMES)}, not {name!r}")
     kept = {variable: value for variable, value in base.items() if variable not in _VARIABLES}
-    return kept | provider.environment(provider.build()) if name == "softhca" else kept
+    if name == "stock":
+        return kept
+    return kept | provider.environment(
+        provider.build(_userland.root, _userland.make) if _userland else provider.build())
 
 
 def prefix(name: str) -> list[str]:

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from softhca import Error
-from softhca.lab import leaks
+from softhca.lab import leaks, providers
 from softhca.lab.base import BaseLab
 from softhca.lab.cards import CardLab
 from softhca.lab.network import Lab
+from softhca.userland import Userland
 from softhca.vm import console, kernel, modules, qemu
 from softhca.vm.guest import Guest
 from softhca.vm.target import Target, Timeout
@@ -86,6 +87,7 @@ class GuestRig(Rig[Lab]):
             return lab
 
         self._visitors = [module.name for module in machine.modules if module.name != "softhca"]
+        self._has_kmemleak = machine.kernel.has("DEBUG_KMEMLEAK")
         guest = Guest(machine)
         super().__init__(guest, make_lab)
 
@@ -115,12 +117,11 @@ class GuestRig(Rig[Lab]):
             self.lab.root.run("modprobe", "softhca")
 
     def _check_leaks(self) -> None:
-        shell = self.lab.root
-        if shell.kernel != "debug":
+        if not self._has_kmemleak:
             return
         time.sleep(KMEMLEAK_MINIMUM_AGE)
         # kmemleak reports an object once it has seen it unchanged in two scans.
-        found = shell.sh('echo scan >"$1"; echo scan >"$1"; cat "$1"', KMEMLEAK).stdout
+        found = self.lab.root.sh('echo scan >"$1"; echo scan >"$1"; cat "$1"', KMEMLEAK).stdout
         if found:
             raise Error(f"kmemleak found leaks:\n{found[:20000]}")
 
@@ -129,8 +130,11 @@ class Guests:
     """Boots the guests of one kernel. `recipes` are modules to offer besides the driver."""
 
     def __init__(self, kernel_name: str, driver: str, directory: Path,
-                 recipes: Sequence[modules.Recipe], checked_slabs: str) -> None:
+                 recipes: Sequence[modules.Recipe], checked_slabs: str,
+                 userland: Userland | None = None) -> None:
+        providers.build_for(userland)
         self.kernel = kernel.get(kernel_name)
+        self._userland = userland
         self.driver = driver
         self._directory = directory
         self._caches = "" if checked_slabs == "*" else f",{checked_slabs}"
@@ -140,10 +144,11 @@ class Guests:
     def boot(self, memory_mib: int = 3072, append: str = "", **settings: Any) -> GuestRig:
         # ib_mthca needs new objects to be zeroed, and poisoned ones are not.
         flags = "FZU" if settings.get("cards") else "FZPU"
-        # KASAN does the work of slub_debug on the debug kernel.
-        checks = "" if self.kernel.name == "debug" else f"slub_debug={flags}{self._caches}"
+        # KASAN does the work of slub_debug.
+        checks = "" if self.kernel.has("KASAN") else f"slub_debug={flags}{self._caches}"
         machine = qemu.Machine(self.kernel, self._modules, self._directory, host_writes=True,
-                               memory_mib=memory_mib, append=f"{checks} {append}", **settings)
+                               memory_mib=memory_mib, append=f"{checks} {append}",
+                               userland=self._userland, **settings)
         return GuestRig(machine, self.driver)
 
 

@@ -16,8 +16,6 @@ from softhca.vm.target import Target, Timeout
 Word = str | int | Path
 T = TypeVar("T")
 
-_DEBUG_KERNEL_SLOWDOWN = 5
-
 
 class CommandFailed(Error):
     """A command ended with a status other than 0."""
@@ -79,7 +77,7 @@ class Job:
 class Shell:
     """Runs commands in one network namespace of a target: by default the initial one.
 
-    Time-outs are in seconds on a stock kernel, and stretch on the debug kernel.
+    Time-outs are in seconds on a stock kernel, and stretch on one with KASAN.
     """
 
     def __init__(self, guest: Target, netns: str | None = None,
@@ -89,7 +87,7 @@ class Shell:
         self.jobs = [] if jobs is None else jobs
         self.kernel = guest.kernel_name
         self.directory = guest.directory
-        self.slowdown = _DEBUG_KERNEL_SLOWDOWN if self.kernel == "debug" else 1
+        self.slowdown = guest.slowdown
 
     def inside(self, netns: str) -> "Shell":
         return Shell(self.guest, netns, self.jobs)

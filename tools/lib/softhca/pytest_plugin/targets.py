@@ -14,6 +14,7 @@ from softhca.lab.machine import LocalMachine
 from softhca.lab.network import Lab
 from softhca.lab.rig import Guests, Rig, Rigs
 from softhca.lab.shell import Shell
+from softhca.userland import Userland
 from softhca.vm import kernel
 from softhca.vm.modules import Recipe
 
@@ -27,8 +28,9 @@ _MARKERS = (
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("softhca")
-    group.addoption("--kernel", action="append", choices=kernel.NAMES,
-                    help=f"a kernel for the guests; may repeat (default: {kernel.DEFAULT})")
+    group.addoption("--kernel", action="append", type=kernel.bootable,
+                    help=f"a kernel for the guests: {', '.join(kernel.NAMES)}, or the directory of "
+                         f"your own build; may repeat (default: {kernel.DEFAULT})")
     group.addoption("--driver", choices=("softhca", "rxe"), default="softhca",
                     help="the driver of the guests' devices; rxe gives a second opinion on a test")
     group.addoption("--provider", choices=providers.NAMES,
@@ -98,6 +100,12 @@ def guest_modules() -> Sequence[Recipe]:
 
 
 @pytest.fixture(scope="session")
+def guest_userland() -> Userland | None:
+    """Another release's programs and libraries, for the guests to use in place of the host's."""
+    return None
+
+
+@pytest.fixture(scope="session")
 def checked_slabs() -> str:
     """The caches for slub_debug. The module's and the RDMA core's objects are in these."""
     return "kmalloc-*"
@@ -105,11 +113,12 @@ def checked_slabs() -> str:
 
 @pytest.fixture(scope="session")
 def guests(kernel_name: str, guest_modules: Sequence[Recipe], checked_slabs: str,
-           pytestconfig: pytest.Config, tmp_path_factory: pytest.TempPathFactory) -> Guests:
+           guest_userland: Userland | None, pytestconfig: pytest.Config,
+           tmp_path_factory: pytest.TempPathFactory) -> Guests:
     if pytestconfig.getoption("device"):
         pytest.skip("needs a guest of its own")
     return Guests(kernel_name, pytestconfig.getoption("driver"), tmp_path_factory.mktemp("guest"),
-                  guest_modules, checked_slabs)
+                  guest_modules, checked_slabs, guest_userland)
 
 
 @pytest.fixture(scope="session")

@@ -15,6 +15,7 @@ from softhca.vm.target import Target, TargetDied
 
 BOOT_TIMEOUT = 300.0
 
+_KASAN_SLOWDOWN = 5
 _ENVIRONMENT = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "HOME": "/root", "LC_ALL": "C.UTF-8"}
 
 
@@ -23,6 +24,7 @@ class Guest(Target):
 
     def __init__(self, machine: qemu.Machine, boot_timeout: float = BOOT_TIMEOUT) -> None:
         self.machine = machine
+        self.slowdown = _KASAN_SLOWDOWN if machine.kernel.has("KASAN") else 1
         self.models: list[hca.Model] = []
         super().__init__(machine.kernel.name, machine.directory, _ENVIRONMENT, boot_timeout)
 

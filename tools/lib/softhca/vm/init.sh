@@ -19,6 +19,10 @@ mount -t tmpfs -o mode=755 changes /changes
 mkdir /changes/upper /changes/work
 mount -t overlay -o lowerdir=/host,upperdir=/changes/upper,workdir=/changes/work root /guest
 
+for folder in $replaced; do
+	mount -o bind "/guest$userland/$folder" "/guest/$folder"
+done
+
 mount -t proc proc /guest/proc
 mount -t sysfs sysfs /guest/sys
 mount -t debugfs debugfs /guest/sys/kernel/debug

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from softhca import Error, host
 from softhca.vm import modules
-from softhca.vm.kernel import Kernel
+from softhca.vm.kernel import Kernel, version_of
 from softhca.vm.qemu import Machine
 
 _BOOT_MODULES = ("virtio_pci", "virtio_console", "9pnet_virtio", "9p", "overlay")
@@ -20,12 +20,12 @@ _BOOT_MODULES = ("virtio_pci", "virtio_console", "9pnet_virtio", "9p", "overlay"
 def _caching(machine: Machine) -> str:
     """How the guest mounts its directory.
 
-    Writable mappings need a cache. With one, kernels after 6.1 place an append by their own idea of
+    Writable mappings need a cache. With one, kernels from 6.4 place an append by their own idea of
     the file's size, which a stat() can set back, unless they never ask the host for it again.
     """
     if machine.host_writes:
         return "cache=none"
-    return "cache=mmap" if machine.kernel.name == "6.1" else "cache=loose,directio"
+    return "cache=mmap" if version_of(machine.kernel.release) < (6, 4) else "cache=loose,directio"
 
 
 def write(archive: Path, machine: Machine) -> None:
@@ -35,7 +35,9 @@ def write(archive: Path, machine: Machine) -> None:
         "directory": machine.directory,
         "caching": _caching(machine),
         "module_index": modules.index(kernel, extra),
-        "python": Path(sys.executable).resolve(),
+        "userland": machine.userland.root if machine.userland else "",
+        "replaced": " ".join(machine.userland.folders if machine.userland else ()),
+        "python": "/usr/bin/python3" if machine.userland else Path(sys.executable).resolve(),
         "library": Path(__file__).resolve().parents[2],
     }
     with tempfile.TemporaryDirectory(dir=archive.parent) as staging:

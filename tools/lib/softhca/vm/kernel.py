@@ -1,28 +1,30 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""The kernels that a guest can boot, each kept in the cache and never installed."""
+"""The kernels that modules are built for and guests boot. They are never installed."""
 
+import argparse
+import re
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
-from softhca import cache, host
-from softhca.debian import Archive
-from softhca.vm import debug_kernel
+from softhca import cache, host, userland
+from softhca.vm import debug_kernel, kconfig, own_kernel, stock_kernel
 
-# Exact package names change with each Debian update; these meta-packages lead to them.
-_STOCK_FLAVOURS = {"6.1": "amd64", "6.12": "6.12-amd64"}
-
-NAMES = (*_STOCK_FLAVOURS, "debug")
+NAMES = (*(name for name, stock in stock_kernel.ALL.items() if not stock.cannot_boot), "debug")
+BUILD_ONLY = tuple(name for name in stock_kernel.ALL if name not in NAMES)
 DEFAULT = "6.12"
 
 
 @dataclass(frozen=True)
 class Kernel:
-    """A kernel laid out under `root` as it would be installed under /."""
+    """A kernel laid out under `root` as it would be installed under /.
+
+    `toolchain` names the packages of Debian 13 that build its modules, if this machine's cannot.
+    """
 
     name: str
     root: Path
     release: str
+    toolchain: tuple[str, ...] = ()
 
     @property
     def image(self) -> Path:
@@ -36,38 +38,52 @@ class Kernel:
     def headers(self) -> Path:
         return (self.modules / "build").resolve()
 
+    def has(self, option: str) -> bool:
+        """Whether CONFIG_`option` is built in, or a module."""
+        return option in kconfig.enabled(self.headers)
+
+    def make(self, *arguments: str) -> str:
+        if self.toolchain:
+            return userland.get(self.toolchain).make(self.headers, *arguments)
+        host.require("gcc", "gcc")
+        return host.make(self.headers, *arguments)
+
+    def strip(self, module: Path, stripped: Path) -> None:
+        run = userland.get(self.toolchain).run if self.toolchain else host.run
+        run("aarch64-linux-gnu-strip" if self.has("ARM64") else "strip",
+            "--strip-debug", "-o", stripped, module)
+
+
+def version_of(release: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", release)[:2]))
+
 
 def get(name: str) -> Kernel:
-    """Return one of NAMES, fetching or building it on first use."""
+    """Return the kernel that buildable() has named, fetching or building it on first use."""
     kernels = cache.root() / "kernels"
-    if name == "debug":
+    toolchain: tuple[str, ...] = ()
+    if stock := stock_kernel.ALL.get(name):
+        root, toolchain = cache.entry(kernels / name, stock.unpack), stock.toolchain
+    elif name == "debug":
         root = cache.entry(kernels / f"debug-{debug_kernel.fingerprint()}", debug_kernel.build)
     else:
-        root = cache.entry(kernels / name, partial(_unpack_stock, _STOCK_FLAVOURS[name]))
-    return Kernel(name, root, _release(root))
+        root = own_kernel.lay_out(Path(name), kernels / f"own-{cache.digest(name)}")
+    return Kernel(name, root, next((root / "lib/modules").iterdir()).name, toolchain)
 
 
-def _release(root: Path) -> str:
-    return next((root / "lib/modules").iterdir()).name
+def buildable(text: str) -> str:
+    """For argparse: a kernel's name, or the path of a tree where one has been built."""
+    if text in NAMES or text in BUILD_ONLY:
+        return text
+    if not text or not Path(text).is_dir():
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is none of {', '.join(NAMES)}, and no directory of a kernel build")
+    return str(Path(text).resolve())
 
 
-def _unpack_stock(flavour: str, root: Path) -> None:
-    depmod = host.require("depmod", "kmod")
-    archive = Archive()
-    image = archive.dependencies(f"linux-image-{flavour}", "linux-image-")[0]
-    headers = image.replace("linux-image-", "linux-headers-")
-    support = archive.dependencies(headers, ("linux-headers-", "linux-kbuild-"))
-    archive.unpack([image, headers, *support], root)
-    _relocate_headers(root, _release(root))
-    host.run(depmod, "--basedir", root, _release(root))
-
-
-def _relocate_headers(root: Path, release: str) -> None:
-    """Point the absolute paths in Debian's header packages into `root`."""
-    for link in (root / "lib/modules" / release).iterdir():
-        if link.is_symlink() and link.readlink().is_absolute():
-            target = root / link.readlink().relative_to("/")
-            link.unlink()
-            link.symlink_to(target)
-    makefile = root / f"usr/src/linux-headers-{release}/Makefile"
-    makefile.write_text(makefile.read_text().replace(" /usr/src/", f" {root}/usr/src/"))
+def bootable(text: str) -> str:
+    """The same, for a guest."""
+    if text in BUILD_ONLY:
+        raise argparse.ArgumentTypeError(
+            f"{text} is only for `make module`: {stock_kernel.ALL[text].cannot_boot}")
+    return buildable(text)

@@ -12,6 +12,9 @@ from softhca.vm.kernel import Kernel
 
 CHECKOUT = Path(__file__).resolve().parents[4]
 
+# Nothing in a guest reads a module's BTF, so pahole is not needed, nor a warning that it is absent.
+_WITHOUT_BTF = ("CONFIG_DEBUG_INFO_BTF_MODULES=", "PAHOLE_VERSION=$(CONFIG_PAHOLE_VERSION)")
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -37,7 +40,6 @@ SOFTHCA_TEST = Recipe("softhca_test", "tests/kmod", ("tests/kmod",))
 
 def build(recipe: Recipe, kernel: Kernel) -> Module:
     """Bring a module up to date in a copy of its sources, so that the checkout stays clean."""
-    host.require("gcc", "gcc")
     tree = kernel.root / "builds" / f"{recipe.name}-{cache.digest(str(CHECKOUT))}"
     built = tree / recipe.directory / f"{recipe.name}.ko"
     stripped = tree / "up-to-date"
@@ -46,7 +48,7 @@ def build(recipe: Recipe, kernel: Kernel) -> Module:
             host.progress(f"building {built.name} for {kernel.release}")
             sys.stderr.write(kbuild(recipe, kernel, tree))
             partial = tree / "stripping"
-            host.run("strip", "--strip-debug", "-o", partial, built)
+            kernel.strip(built, partial)
             partial.rename(stripped)
         modinfo = host.require("modinfo", "kmod")
         fields = [host.run(modinfo, "-F", field, built) for field in ("depends", "alias")]
@@ -81,9 +83,7 @@ def mirror(recipe: Recipe, tree: Path, invalidate: Path | None = None) -> bool:
 def kbuild(recipe: Recipe, kernel: Kernel, tree: Path, *arguments: str) -> str:
     """Run Kbuild on a mirror. Its messages, returned or raised, name the checkout's files."""
     try:
-        # BTF for modules would need pahole, and nothing in a guest reads it.
-        output = host.make(kernel.headers, f"M={tree / recipe.directory}",
-                           "CONFIG_DEBUG_INFO_BTF_MODULES=", *arguments, "modules")
+        output = kernel.make(f"M={tree / recipe.directory}", *_WITHOUT_BTF, *arguments, "modules")
     except Error as error:
         raise Error(str(error).replace(f"{tree}/", f"{CHECKOUT}/")) from None
     return output.replace(f"{tree}/", f"{CHECKOUT}/")

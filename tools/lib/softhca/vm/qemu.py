@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from softhca import host
+from softhca.userland import Userland
 from softhca.vm import hca
 from softhca.vm.kernel import Kernel
 from softhca.vm.modules import Module
@@ -43,6 +44,7 @@ class Machine:
     # The names of InfiniHost models, and the PCI addresses of this machine's own cards
     cards: Sequence[str] = ()
     passthrough: Sequence[str] = ()
+    userland: Userland | None = None  # in place of this machine's programs; it must have python3
 
 
 def has_kvm() -> bool:

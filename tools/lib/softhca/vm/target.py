@@ -73,6 +73,8 @@ class Target(ABC):
     Commands start in `directory`. `environment` is what a Shell gives them.
     """
 
+    slowdown = 1  # by which a Shell stretches its time-outs
+
     def __init__(self, kernel_name: str, directory: Path, environment: Mapping[str, str],
                  timeout: float) -> None:
         self.kernel_name = kernel_name
