@@ -51,6 +51,12 @@ class Archive:
             raise Error("apt's sources name no mirror of Debian's main archive")
         return mirrors[0]
 
+    def sources(self) -> list[str]:
+        """Lines for a sources.list that names Debian's own suites among these."""
+        lines = self._apt("apt-get", "indextargets", "--format", "deb $(REPO_URI) $(RELEASE) main",
+                          "Origin: Debian")
+        return sorted(set(lines.splitlines()))
+
     def dependencies(self, package: str, prefix: str | tuple[str, ...]) -> list[str]:
         """Name the direct dependencies of a package that start with a prefix."""
         listing = self._apt("apt-cache", "depends", package)
