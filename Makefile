@@ -32,10 +32,12 @@ TEST_PROGRAMS :=
 USER_C_SOURCES :=
 USER_CPPFLAGS :=
 include $(wildcard provider/rules.mk rdma_sim/*/rules.mk tests/*/rules.mk tools/*/rules.mk)
+include packaging/rules.mk
 
 C_FILES = $(sort $(shell find $(wildcard kmod netdev provider rdma_sim tests tools) -name '*.[ch]'))
-SHELL_FILES = .ci/run tools/install-packages $(shell find $(wildcard kmod provider tools tests) -name '*.sh')
-PYTHON_FILES := tools/softhca tools/lib tools/dev
+SHELL_FILES = .ci/run tools/install-packages $(PACKAGING_SCRIPTS) \
+	$(shell find $(wildcard kmod provider tools tests) -name '*.sh')
+PYTHON_FILES := tools/softhca tools/lib tools/dev packaging
 TIDY_CHECKS := $(addprefix tidy/,$(sort $(USER_C_SOURCES)))
 
 .PHONY: help demo vm-packages test test-all module programs lint format clean
@@ -83,7 +85,7 @@ lint-kernel:
 
 lint-python:
 	@$(PYTHON) -m flake8 $(PYTHON_FILES) tests
-	@$(PYTHON) -m mypy tools/lib tools/dev
+	@$(PYTHON) -m mypy tools/lib tools/dev packaging
 	@$(PYTHON) -m mypy tools/softhca
 
 lint-shell:

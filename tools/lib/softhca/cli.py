@@ -7,13 +7,13 @@ import signal
 import sys
 from pathlib import Path
 
-from softhca import Error, commands
+from softhca import Error, __version__, commands
 
 FAILED = 125
 
 
 def main() -> int:
-    options = _parser(sys.argv[1] if len(sys.argv) > 1 else "").parse_args()
+    options = make_parser(sys.argv[1] if len(sys.argv) > 1 else "").parse_args()
 
     # Leaving by an exception lets a guest and its files be cleaned up.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
@@ -27,10 +27,11 @@ def main() -> int:
     return status
 
 
-def _parser(first_word: str) -> argparse.ArgumentParser:
+def make_parser(first_word: str) -> argparse.ArgumentParser:
     """A parser for the subcommand that `first_word` names, or else one that lists them all."""
     parser = argparse.ArgumentParser(
         prog="softhca", description="Tools for the softhca software RDMA adapter.")
+    parser.add_argument("--version", action="version", version=f"softhca {__version__}")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
     sources = {path.stem: path for path in Path(commands.__file__).parent.glob("[!_]*.py")}
     if first_word in sources:

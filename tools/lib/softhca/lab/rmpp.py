@@ -4,11 +4,12 @@
 import re
 from dataclasses import dataclass
 
+from softhca import installation
 from softhca.lab.shell import Job, Word
 from softhca.lab.subnet import Port
 from softhca.vm.modules import CHECKOUT
 
-PROGRAM = CHECKOUT / "build/tools/softhca-rmpp"
+PROGRAM = installation.find("softhca-rmpp") or CHECKOUT / "build/tools/softhca-rmpp"
 
 
 @dataclass(frozen=True)
