@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from harness import CHECKOUT
-from softhca.doctor import nftables
+from softhca.doctor import CannotCheck, nftables
 
 pytestmark = pytest.mark.softhca_only
 
@@ -142,8 +142,6 @@ FIREWALLS = {
     "iptables_closed": (iptables("-A INPUT -m conntrack --ctstate ESTABLISHED -j ACCEPT",
                                  "-A INPUT -j REJECT"), True),
     "iptables_opened": (iptables("-P INPUT DROP", "-A INPUT -p udp --dport 4791 -j ACCEPT"), False),
-    "iptables_multiport": (iptables(
-        "-P INPUT DROP", "-A INPUT -p udp -m multiport --dports 53,4791 -j ACCEPT"), False),
 }
 
 
@@ -167,3 +165,12 @@ def test_reading_of_a_firewall_agrees_with_what_it_does(pair, name):
         assert (bool(found), arrivals() == before) == (blocks, blocks)
     finally:
         server.run("nft", "flush", "ruleset")
+
+
+@pytest.mark.slow
+def test_rule_whose_ports_are_hidden_gets_no_verdict(lab):
+    shell = lab.namespace()
+    shell.run(*iptables("-P INPUT DROP", "-A INPUT -p udp -m multiport --dports 53,4791 -j ACCEPT"))
+    with pytest.raises(CannotCheck, match="-m multiport"):
+        nftables.blocking_chains(shell.json("nft", "list", "ruleset"),
+                                 nftables.Packet("ipv4", "eth0", PORT))

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
+from softhca.doctor import CannotCheck
+
 Json = Any
 
 _HOOKS = ("ingress", "prerouting", "input")
@@ -80,8 +82,8 @@ class _Table:
                 chosen = [verdict for key, verdict in self._elements(body["data"])
                           if self._covers(key, value)]
                 ((kind, body),) = (chosen[0] if chosen else {"continue": None}).items()
-            elif kind == "xt" and (body or {}).get("name") == "REJECT":
-                kind = "reject"
+            elif kind == "xt":
+                kind = _extension((body or {}).get("name"))
             if kind in _VERDICTS:
                 return (kind, body) if certain or names_port else (None, None)
             if kind == "match" and (matches := self._matches(body)) is not None:
@@ -136,6 +138,13 @@ class _Table:
         if isinstance(collection, str):
             return self._sets[collection]
         return collection.get("set", []) if isinstance(collection, dict) else collection
+
+
+def _extension(name: str | None) -> str:
+    """nft shows only the name of an iptables extension, and not its arguments."""
+    if name in ("multiport", "udp"):
+        raise CannotCheck(f"nft does not show the ports of iptables' `-m {name}` rules")
+    return "reject" if name == "REJECT" else "xt"
 
 
 def _is_port(expression: Json) -> bool:
