@@ -41,8 +41,9 @@ def rping(guest, server, client):
 
 
 @pytest.fixture
-def guest(guest):
+def guest(lab):
     """The lab does not know of set-ups' records and OpenSM."""
+    guest = lab.root
     yield guest
     for name in record.names(guest):
         record.remove(guest, name)
