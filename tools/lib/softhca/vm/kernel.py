@@ -49,9 +49,12 @@ class Kernel:
         return host.make(self.headers, *arguments)
 
     def strip(self, module: Path, stripped: Path) -> None:
-        run = userland.get(self.toolchain).run if self.toolchain else host.run
-        run("aarch64-linux-gnu-strip" if self.has("ARM64") else "strip",
-            "--strip-debug", "-o", stripped, module)
+        argv = ["aarch64-linux-gnu-strip" if self.has("ARM64") else "strip",
+                "--strip-debug", "-o", str(stripped), str(module)]
+        if self.toolchain:
+            userland.get(self.toolchain).run(*argv)
+        else:
+            host.run(*argv)
 
 
 def version_of(release: str) -> tuple[int, ...]:

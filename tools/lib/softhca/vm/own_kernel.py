@@ -20,7 +20,7 @@ def lay_out(tree: Path, directory: Path) -> Path:
     """Return a root, below `directory`, with links to the tree's present kernel and modules."""
     if problems := _problems(tree):
         raise Error("\n- ".join([f"the kernel build in {tree} cannot be used:", *problems]))
-    stamps = [(tree / name).stat().st_mtime_ns for name in (_IMAGE, *_modules(tree))]
+    stamps = [(tree / name).stat().st_mtime_ns for name in [Path(_IMAGE), *_modules(tree)]]
 
     def fill(root: Path) -> None:
         # The files that an earlier root links to have been overwritten.
