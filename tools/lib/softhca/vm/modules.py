@@ -8,8 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from softhca import Error, cache, host
+from softhca.vm import plain_paths
 from softhca.vm.kernel import Kernel
 
+# Or the copy of its sources that `make install` has made
 CHECKOUT = Path(__file__).resolve().parents[4]
 
 # Nothing in a guest reads a module's BTF, so pahole is not needed, nor a warning that it is absent.
@@ -82,10 +84,12 @@ def mirror(recipe: Recipe, tree: Path, invalidate: Path | None = None) -> bool:
 
 def kbuild(recipe: Recipe, kernel: Kernel, tree: Path, *arguments: str) -> str:
     """Run Kbuild on a mirror. Its messages, returned or raised, name the checkout's files."""
-    try:
-        output = kernel.make(f"M={tree / recipe.directory}", *_WITHOUT_BTF, *arguments, "modules")
-    except Error as error:
-        raise Error(str(error).replace(f"{tree}/", f"{CHECKOUT}/")) from None
+    with plain_paths.for_kbuild(kernel, tree) as (kernel, tree):
+        try:
+            output = kernel.make(f"M={tree / recipe.directory}", *_WITHOUT_BTF, *arguments,
+                                 "modules")
+        except Error as error:
+            raise Error(str(error).replace(f"{tree}/", f"{CHECKOUT}/")) from None
     return output.replace(f"{tree}/", f"{CHECKOUT}/")
 
 
