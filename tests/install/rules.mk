@@ -1,3 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# A test compiles this one itself, as its user would.
+USER_C_SOURCES += tests/install/user_program.c
+
 TEST_PACKAGES += groff-base
 SLOW_TEST_PACKAGES += mmdebstrap
