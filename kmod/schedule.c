@@ -18,6 +18,7 @@
 
 #define TURNS		8 /* before a CPU does something else */
 #define MAX_QUEUED_SKBS 1024
+#define MOST_WAITING	32 /* QPs on a CPU, for it to be given another's */
 
 struct runner {
 	/* Under shca_cpu_lock() */
@@ -26,6 +27,7 @@ struct runner {
 
 	struct llist_head deferred;
 	struct list_head backlog; /* the tasklet's own */
+	atomic_t waiting;	  /* on those two lists */
 	struct tasklet_struct tasklet;
 	call_single_data_t call;
 	atomic_t called;
@@ -52,6 +54,7 @@ static void defer(struct shca_kqp *qp)
 {
 	struct runner *runner = get_cpu_ptr(&runners);
 
+	atomic_inc(&runner->waiting);
 	if (llist_add(&qp->deferred, &runner->deferred))
 		tasklet_schedule(&runner->tasklet);
 	put_cpu_ptr(&runners);
@@ -66,19 +69,25 @@ static void answer_call(void *data)
 	tasklet_schedule(&runner->tasklet);
 }
 
-/* False if @cpu is offline, which it cannot become while this one is not preemptible. */
+/*
+ * False if @cpu is offline, which it cannot become while this one is not preemptible, or if it is
+ * falling behind. Doing the work itself is all that slows a poster down: thousands of QPs could
+ * otherwise wait there for longer than their peers retry.
+ */
 static bool defer_to(struct shca_kqp *qp, int cpu)
 {
 	struct runner *runner = per_cpu_ptr(&runners, cpu);
-	bool online;
+	bool taken;
 
 	preempt_disable();
-	online = cpu_online(cpu);
-	if (online && llist_add(&qp->deferred, &runner->deferred) &&
+	taken = cpu_online(cpu) && atomic_read(&runner->waiting) < MOST_WAITING;
+	if (taken)
+		atomic_inc(&runner->waiting);
+	if (taken && llist_add(&qp->deferred, &runner->deferred) &&
 	    !atomic_xchg(&runner->called, 1))
 		smp_call_function_single_async(cpu, &runner->call);
 	preempt_enable();
-	return online;
+	return taken;
 }
 
 static void let_go(struct runner *runner, struct shca_kqp *qp)
@@ -153,6 +162,7 @@ static void run_deferred(struct tasklet_struct *tasklet)
 			break;
 		}
 		list_del(&qp->ready);
+		atomic_dec(&runner->waiting);
 		run(qp);
 	}
 	shca_cpu_unlock();
