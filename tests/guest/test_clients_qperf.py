@@ -29,5 +29,5 @@ def test_qperf_measures(pair, tests):
         client = pair.client.run("qperf", pair.server.ip4, "--use_cm", 1, "--time", 1, *tests)
     figures = dict(re.findall(r"^(\w+):\n +\w+ += +([\d.,]+) ", client.stdout, re.MULTILINE))
     assert list(figures) == tests, client
-    assert "0" not in figures.values(), client
+    assert "0" not in figures.values(), (client, pair.server.counters(), pair.client.counters())
     assert not client.stderr

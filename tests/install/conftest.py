@@ -9,15 +9,21 @@ import pytest
 from harness import system as systems
 
 
-def _fresh(tmp_path_factory):
+def _fresh(tmp_path_factory, make=systems.fresh):
     if os.geteuid():
         pytest.skip("a system with several users in a chroot needs root")
-    return systems.fresh(tmp_path_factory.mktemp("system") / "root")
+    return make(tmp_path_factory.mktemp("system") / "root")
 
 
 @pytest.fixture
 def system(tmp_path_factory):
     with _fresh(tmp_path_factory) as made:
+        yield made
+
+
+@pytest.fixture
+def minimal(tmp_path_factory):
+    with _fresh(tmp_path_factory, systems.minimal) as made:
         yield made
 
 

@@ -3,4 +3,5 @@
 USER_C_SOURCES += tests/install/user_program.c
 
 TEST_PACKAGES += groff-base
+TEST_PACKAGES += python3-yaml
 SLOW_TEST_PACKAGES += mmdebstrap

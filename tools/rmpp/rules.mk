@@ -1,4 +1,4 @@
-#SPDX - License - Identifier : GPL - 2.0 OR Linux - OpenIB
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 RMPP := build/tools/softhca-rmpp
 RMPP_SOURCES := $(wildcard tools/rmpp/*.c)
 
@@ -7,4 +7,5 @@ USER_C_SOURCES += $(RMPP_SOURCES)
 
 $(RMPP): $(RMPP_SOURCES) $(wildcard tools/rmpp/*.h)
 	@mkdir -p $(@D)
-	@$(CC) -std=gnu11 -O2 -g -Wall -Wextra -Werror -o $@ $(RMPP_SOURCES) -libumad
+	@$(CC) $(CPPFLAGS) -std=gnu11 -O2 -g -Wall -Wextra -Werror $(CFLAGS) $(LDFLAGS) -o $@ \
+		$(RMPP_SOURCES) -libumad
