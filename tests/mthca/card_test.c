@@ -242,6 +242,16 @@ static void receive_posted_after_a_failure_is_flushed(void **state)
 	assert_int_equal(next_syndrome(), MT_FLUSHED);
 }
 
+static void command_does_not_overtake_a_doorbell(void **state)
+{
+	const struct request request = send_request(UC, MT_WRITE, 1);
+
+	(void)state;
+	post_send(UC, &request);
+	assert_int_equal(execute(MT_2ERR, FIRST_QPN + UC), MT_OK);
+	assert_int_equal(next_syndrome(), 0);
+}
+
 #define CASE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(int argc, char **argv)
@@ -259,6 +269,7 @@ int main(int argc, char **argv)
 		CASE(late_arming_still_notifies_once),
 		CASE(events_wait_for_room_in_their_queue),
 		CASE(receive_posted_after_a_failure_is_flushed),
+		CASE(command_does_not_overtake_a_doorbell),
 	};
 
 	for (variant = 0; argc == 2 && variant < VARIANTS; variant++)

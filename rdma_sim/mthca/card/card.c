@@ -82,8 +82,11 @@ static void write_hcr(struct mt_card *card, u32 field, u32 value)
 	if (get_unaligned_be32(card->hcr + MT_HCR_CONTROL) & MT_HCR_GO)
 		return;
 	put_unaligned_be32(value, card->hcr + field);
-	if (field == MT_HCR_CONTROL && (value & MT_HCR_GO))
+	if (field == MT_HCR_CONTROL && (value & MT_HCR_GO)) {
+		/* Writes arrive in batches, and a card would have heeded the doorbells by now. */
+		mt_qps_run(card);
 		mt_command_execute(card);
+	}
 }
 
 static void write_register(struct mt_card *card, u64 offset, u32 value)
