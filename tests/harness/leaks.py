@@ -23,6 +23,8 @@ def slab_objects(shell):
     for count, function in re.findall(r"^ *(\d+) ([\w.]+)", shell.sh(_SLAB_OBJECTS).stdout,
                                       re.MULTILINE):
         objects[function] += int(count)
+    # Each MAD that arrives, as in a sweep, swaps a posted buffer for one that its handler made.
+    objects += {"ib_mad_post_receive_mads": objects.pop("ib_mad_recv_done", 0)}
     return objects
 
 
