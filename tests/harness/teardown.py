@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Running the programs of tests/teardown, and the kernel cases of tests/kmod/failures."""
 
+import re
+
 from harness import BUILD, verbs
 
 PROGRAMS = BUILD / "tests/teardown"
@@ -27,3 +29,17 @@ def expect_kernel_case_to_pass(lab, pair, case):
     # On RoCE the core matches an RMPP ACK by the GID in its GRH, which an IPv4 packet lacks.
     result = verbs.run_kernel(lab, pair, [case], "ip6")[case]
     assert result.verdict == "pass", result.detail
+
+
+def waits_in(shell, pattern):
+    """Whether the kernel stack of some task matches. Unlike sysrq, this logs nothing."""
+    return re.search(pattern, shell.sh("cat /proc/[0-9]*/stack", check=False).stdout)
+
+
+def wait_for_sa_clients(shell):
+    """A second after a port becomes active, the kernel asks the SA for its ClassPortInfo.
+
+    If no answer can come by then, each of four tries holds up any device's removal for 3.3 s.
+    """
+    shell.run("sleep", 2)
+    shell.until("the SA has answered", lambda: not waits_in(shell, "update_ib_cpi"))
