@@ -44,8 +44,8 @@ static struct request random_request(struct end *from, size_t offset, uint32_t *
 
 static void connect_for_streaming(struct pair *p)
 {
-	p->a.attr.timeout = STREAM_TIMEOUT;
-	p->b.attr.timeout = STREAM_TIMEOUT;
+	p->a.attr.timeout = port_timeout(p->a.port, STREAM_TIMEOUT);
+	p->b.attr.timeout = port_timeout(p->b.port, STREAM_TIMEOUT);
 	/* The stream crosses the PSN wrap. */
 	p->a.attr.sq_psn = 0xffffc0;
 	pair_connect(p, IBV_QPT_RC);

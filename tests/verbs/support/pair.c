@@ -83,7 +83,7 @@ void end_init(struct end *end, const struct port *port, const struct port *to)
 		.max_rd_atomic = MIN(READ_DEPTH, to->limits.max_qp_rd_atom),
 		.max_dest_rd_atomic = MIN(READ_DEPTH, port->limits.max_qp_rd_atom),
 		.min_rnr_timer = RNR_TIMER,
-		.timeout = ACK_TIMEOUT,
+		.timeout = port_timeout(port, ACK_TIMEOUT),
 		.retry_cnt = 7,
 		.rnr_retry = RETRY_FOR_EVER,
 		.en_sqd_async_notify = 1,

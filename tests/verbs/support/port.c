@@ -101,6 +101,26 @@ bool port_is_ipv4(const struct port *port)
 	return IN6_IS_ADDR_V4MAPPED(port->gid.raw);
 }
 
+/* Both software devices claim no vendor, and only ours has that folder. */
+static bool is_rxe(const struct port *port)
+{
+	char ours[PATH_MAX];
+
+	snprintf(ours, sizeof(ours), "%s/softhca", port->context->device->ibdev_path);
+	return port->limits.vendor_id == 0xffffff && access(ours, F_OK);
+}
+
+/*
+ * rxe warns and fails its QP if it resends a READ whose response is only late: check_ack() in
+ * rxe_comp.c then meets a packet out of order. So a stalled virtual CPU must not make it resend.
+ */
+uint8_t port_timeout(const struct port *port, uint8_t wanted)
+{
+	const uint8_t nine_seconds = 21;
+
+	return is_rxe(port) ? nine_seconds : wanted;
+}
+
 struct ibv_ah_attr port_path(const struct port *from, const struct port *to)
 {
 	return (struct ibv_ah_attr){

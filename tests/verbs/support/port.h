@@ -29,6 +29,8 @@ void port_need_own_provider(const struct port *port);
 bool port_has(const struct port *port, uint64_t capability);
 bool port_is_infiniband(const struct port *port);
 bool port_is_ipv4(const struct port *port);
+/* The ACK time-out for a QP of @port that is not meant to run out. */
+uint8_t port_timeout(const struct port *port, uint8_t wanted);
 struct ibv_ah_attr port_path(const struct port *from, const struct port *to);
 
 #endif
