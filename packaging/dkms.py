@@ -33,6 +33,8 @@ def install(releases: list[str]) -> None:
     if not served or running in releases and running not in served:
         raise Error("the module is not installed; the rest is, and `make uninstall` removes it")
     host.progress(f"the module is installed for Linux {', '.join(served)}")
+    if Path("/sys/module/softhca").exists():
+        host.progress("an earlier module is loaded, and stays so until: rmmod softhca")
 
 
 def _install_for(release: str) -> bool:

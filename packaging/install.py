@@ -13,8 +13,7 @@ import completion
 import dkms
 import manual
 from layout import File, Layout
-from softhca import Error, __version__, host, installation
-from softhca.privilege import as_root
+from softhca import Error, __version__, host, installation, privilege
 from softhca.vm import kconfig
 from softhca.vm.modules import CHECKOUT, SOFTHCA
 
@@ -31,8 +30,8 @@ def main() -> None:
     if module not in ("yes", "no"):
         raise Error(f"MODULE is yes or no, not {module!r}")
     use_dkms = module == "yes" and root == Path("/")
-    if use_dkms and os.geteuid():
-        raise Error("installing needs root")
+    if use_dkms:
+        privilege.require_root("installing")
     kernels = dkms.kernels() if use_dkms else []
 
     os.umask(0o022)
@@ -45,8 +44,7 @@ def main() -> None:
         verbs_config = _add_provider(layout, builder)
         _add_rmpp(layout, builder, prefix)
 
-    with as_root(f"installing into {layout.staged(prefix)}"):
-        layout.write()
+    layout.write()
     # Users cannot write these themselves, and a guest would take seconds to do without.
     compileall.compile_dir(layout.staged(layout.home / "tools/lib"), quiet=1,
                            ddir=layout.home / "tools/lib")

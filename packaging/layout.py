@@ -40,7 +40,7 @@ class Layout:
         return self.root / path.relative_to("/")
 
     def write(self) -> None:
-        """Replace an earlier installation. Nothing is changed if another's file is in the way."""
+        """Replace an earlier installation. What stands in the way is found before any change."""
         manifest, uninstall = self.home / "manifest", self.home / "uninstall"
         earlier = self.staged(manifest).exists()
         self._check(os.fsdecode(self.staged(manifest).read_bytes()) if earlier else "")
@@ -75,6 +75,9 @@ class Layout:
         for kind, path in self._removals():
             if "\n" in str(path):
                 raise Error(f"cannot install into a path with a line break: {str(path)!r}")
+            folder = next(each for each in self.staged(path).parents if each.exists())
+            if not os.access(folder, os.W_OK):
+                raise Error(f"installing needs root, to write in {folder}")
             if (os.path.lexists(self.staged(path)) and path not in self.replaceable
                     and f"{kind} {path}" not in earlier_manifest.split("\n")):
                 raise Error(f"{self.staged(path)} is in the way. Remove it first, or the package "
