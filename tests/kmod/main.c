@@ -24,6 +24,8 @@ static const struct rig_case *const subjects[] = {
 
 /* Held for a whole case, so that its devices cannot be removed under it. */
 static DEFINE_MUTEX(run_lock);
+/* Adding cannot wait for run_lock: the core then holds a lock that a case may need. */
+static DEFINE_SPINLOCK(devices_lock);
 static LIST_HEAD(known_devices);
 static char last_verdict[RIG_VERDICT_SIZE + 1];
 
@@ -38,9 +40,9 @@ static int add_device(struct ib_device *device)
 		return -ENOMEM;
 	known->device = device;
 	ib_set_client_data(device, &client, known);
-	mutex_lock(&run_lock);
+	spin_lock(&devices_lock);
 	list_add(&known->link, &known_devices);
-	mutex_unlock(&run_lock);
+	spin_unlock(&devices_lock);
 	return 0;
 }
 
@@ -49,7 +51,9 @@ static void remove_device(struct ib_device *device, void *data)
 	struct known_device *known = data;
 
 	mutex_lock(&run_lock);
+	spin_lock(&devices_lock);
 	list_del(&known->link);
+	spin_unlock(&devices_lock);
 	mutex_unlock(&run_lock);
 	kfree(known);
 }
@@ -71,9 +75,11 @@ static int parse_end(struct rig_end *end, char **command)
 	struct known_device *known;
 
 	lockdep_assert_held(&run_lock);
+	spin_lock(&devices_lock);
 	list_for_each_entry(known, &known_devices, link)
 		if (!strcmp(dev_name(&known->device->dev), name))
 			end->device = known->device;
+	spin_unlock(&devices_lock);
 	if (!end->device)
 		return -ENODEV;
 	return kstrtou8(next_word(command), 10, &end->gid_index);
