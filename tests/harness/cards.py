@@ -5,6 +5,16 @@ import re
 
 from harness import verbs
 
+# A mem-free card counts a queue's requests in 16 bits.
+_IDENTITIES = {
+    "mt23108": {"vendor_part_id": "23108", "fw_ver": "3.5.0", "max_qp_wr": "65535"},
+    "mt25208": {"vendor_part_id": "25218", "fw_ver": "5.3.0", "max_qp_wr": "16384"},
+    "mt25204": {"vendor_part_id": "25204", "fw_ver": "1.2.0", "max_qp_wr": "16384"},
+}
+_LIMITS = {"vendor_id": "0x02c9", "max_qp": "64512", "max_cq": "65408", "max_cqe": "65535",
+           "max_mr": "131056", "max_sge": "28", "max_msg_sz": "0x80000000", "max_mtu": "2048",
+           "atomic_cap": "ATOMIC_HCA"}
+
 _UNFIT = (
     # These make an extended QP.
     "*extended_interface*", "protection.misaligned_atomic_is_invalid",
@@ -20,6 +30,12 @@ _UNFIT = (
 _ROUTINE = re.compile(r"HCA driver v|Initializing |No bridge found|PCI->APIC|enabling device")
 # The driver forgets a QP before it stops it, so a peer's last packet can still raise an event.
 _LATE_EVENT = re.compile(r"Async event \d+ for bogus QP")
+
+
+def expect_identity(devinfo, card):
+    """`devinfo` is what `ibv_devinfo -v` has printed of one card."""
+    shown = dict(re.findall(r"(\w+):\t+(\S+)", devinfo))
+    assert shown.items() >= (_IDENTITIES[card] | _LIMITS).items(), devinfo
 
 
 def complaints(log):

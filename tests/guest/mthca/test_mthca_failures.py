@@ -3,6 +3,9 @@
 
 import pytest
 
+from guest.test_clients_dapl import (  # noqa: F401
+    server, test_dapltest_quit_ends_the_server, test_dapltest_transactions_deliver_validated_data)
+from guest.test_clients_mpi import MIB, mpirun
 from guest.test_failure_1_crash import (  # noqa: F401
     test_only_the_process_dies_and_its_peer_gets_an_error,
     test_slab_objects_of_a_dead_process_are_freed)
@@ -13,15 +16,30 @@ from guest.test_failure_4_connection import (
 from guest.test_failure_5_stalled_rmpp import (  # noqa: F401
     test_umad_agent_leaves_promptly_when_its_sender_falls_silent)
 from harness import teardown
+from harness.clients import delivers
 from softhca.lab.device import Pair
 from softhca.vm.target import TargetDied
 
 pytestmark = [pytest.mark.slow, pytest.mark.reuse_devices]
 
 
-def test_client_may_quit_at_any_stage_and_sends_a_dreq(request, lab, card):
+@pytest.fixture
+def pair(ipoib):
     """rdma_cm finds a card by the address of its IPoIB interface."""
-    expect_clean_exits(request, lab, kernel_client=None, network="ipoib")
+    return ipoib
+
+
+def test_client_may_quit_at_any_stage_and_sends_a_dreq(request, lab, card):
+    expect_clean_exits(request, lab, kernel_client=None, network="pair")
+
+
+def test_mpi_ranks_that_crash_leak_nothing(lab, subnet):
+    """Nothing can slow a card's link, so the burst may be over before the ranks' files close."""
+    pair = subnet.pair
+    meeting_place = lab.root.run("mktemp", "-d").stdout.strip()
+    with delivers(pair.server, 4 * MIB):
+        job = mpirun(pair, "rc", meeting_place)
+        assert job.output.count("Caught signal 11") == 2, job
 
 
 def test_abort_with_a_spin_lock_held_is_clean(lab, subnet):

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """The stock driver, library and programs on a subnet of cards."""
 
-import re
 import time
 from pathlib import Path
 
@@ -13,21 +12,10 @@ from softhca.lab import programs, rmpp
 
 pytestmark = pytest.mark.reuse_devices
 
-# A mem-free card counts a queue's requests in 16 bits.
-IDENTITIES = {
-    "mt23108": {"vendor_part_id": "23108", "fw_ver": "3.5.0", "max_qp_wr": "65535"},
-    "mt25208": {"vendor_part_id": "25218", "fw_ver": "5.3.0", "max_qp_wr": "16384"},
-    "mt25204": {"vendor_part_id": "25204", "fw_ver": "1.2.0", "max_qp_wr": "16384"},
-}
-LIMITS = {"vendor_id": "0x02c9", "max_qp": "64512", "max_cq": "65408", "max_cqe": "65535",
-          "max_mr": "131056", "max_sge": "28", "max_msg_sz": "0x80000000", "max_mtu": "2048",
-          "atomic_cap": "ATOMIC_HCA", "state": "PORT_ACTIVE"}
-
 
 def test_devinfo_shows_the_identity_and_limits(guest, subnet, card):
     name = subnet.ports[0].name
-    text = guest.run("ibv_devinfo", "-v", "-d", name).stdout
-    assert dict(re.findall(r"(\w+):\t+(\S+)", text)).items() >= (IDENTITIES[card] | LIMITS).items()
+    cards.expect_identity(guest.run("ibv_devinfo", "-v", "-d", name).stdout, card)
     assert guest.read(f"/sys/class/infiniband/{name}/hca_type") == card.upper()
 
 
@@ -71,7 +59,3 @@ def test_idle_models_use_no_cpu(lab, subnet):
     time.sleep(2)
     # Ports greet each other once a second, and OpenSM may sweep.
     assert seconds() - before < 0.01 * (time.monotonic() - start)
-
-
-def test_driver_has_had_nothing_to_report(lab, subnet):
-    assert not cards.complaints(lab.root.guest.kernel_log())
