@@ -67,7 +67,9 @@ static void only_the_pages_that_are_used_come_in(struct pair *p)
 {
 	struct request r;
 
-	assert_ok(madvise(p->b.buffer, MAPPING_BYTES, MADV_NOHUGEPAGE));
+	/* A kernel with no transparent huge pages, such as an RT one, rejects this advice. */
+	if (madvise(p->b.buffer, MAPPING_BYTES, MADV_NOHUGEPAGE))
+		assert_int_equal(errno, EINVAL);
 	discard(&p->b);
 	connect_paging(p, IBV_QPT_RC, false);
 	assert_int_equal(resident_pages(&p->b), 0);
