@@ -39,6 +39,12 @@ static void wake(struct shca_fabric *fabric)
 struct shca_node *shca_fabric_lock(struct shca_fabric *fabric, unsigned long *flags)
 	__acquires(&fabric->lock)
 {
+	/*
+	 * Under PREEMPT_RT interrupts stay on, and alloc_skb() turns bottom halves off and on. That
+	 * would run the data path, which waits for this lock, in its holder.
+	 */
+	if (IS_ENABLED(CONFIG_PREEMPT_RT))
+		local_bh_disable();
 	write_seqlock_irqsave(&fabric->lock, *flags);
 	return &fabric->node;
 }
@@ -50,6 +56,8 @@ void shca_fabric_unlock_quietly(struct shca_fabric *fabric, unsigned long flags)
 		shca_fabric_events(fabric->port, fabric->node.events);
 	fabric->node.events = 0;
 	write_sequnlock_irqrestore(&fabric->lock, flags);
+	if (IS_ENABLED(CONFIG_PREEMPT_RT))
+		local_bh_enable();
 }
 
 void shca_fabric_unlock(struct shca_fabric *fabric, unsigned long flags) __releases(&fabric->lock)
