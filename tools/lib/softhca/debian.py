@@ -60,7 +60,7 @@ class Archive:
     def dependencies(self, package: str, prefix: str | tuple[str, ...]) -> list[str]:
         """Name the direct dependencies of a package that start with a prefix."""
         listing = self._apt("apt-cache", "depends", package)
-        names = re.findall(r"Depends: (\S+)", listing)
+        names = re.findall(r"Depends: <?([^\s>]+)", listing)
         found = [name for name in names if name.startswith(prefix)]
         if not found:
             raise Error(f"apt's sources offer no usable {package}; Debian 12 has it in its "
