@@ -43,10 +43,13 @@ class Kernel:
         return option in kconfig.enabled(self.headers)
 
     def make(self, *arguments: str) -> str:
-        if self.toolchain:
-            return userland.get(self.toolchain).make(self.headers, *arguments)
-        host.require("gcc", "gcc")
-        return host.make(self.headers, *arguments)
+        if not self.toolchain:
+            host.require("gcc", "gcc")
+            return host.make(self.headers, *arguments)
+        tools = userland.get(self.toolchain)
+        # The cross assembler's folder is not mounted, since this machine may have none by its name.
+        return tools.make(self.headers, f"COMPILER_PATH={tools.root}/usr/aarch64-linux-gnu/bin",
+                          *arguments)
 
     def strip(self, module: Path, stripped: Path) -> None:
         argv = ["aarch64-linux-gnu-strip" if self.has("ARM64") else "strip",
