@@ -2,8 +2,8 @@
 /* Compiled once for each PROBE_x below. If that succeeds, probes.h defines SHCA_HAVE_x. */
 #include <rdma/ib_verbs.h>
 
-#define EXISTS(name)	static_assert(sizeof(&(name)))
-#define OPERATION(name) (((const struct ib_device_ops *)0)->name)
+#define EXISTS(name) static_assert(__same_type(name, name))
+#define OPS	     (*(const struct ib_device_ops *)0)
 
 #ifdef PROBE_LINUX_UNALIGNED
 #include <linux/unaligned.h>
@@ -27,23 +27,21 @@ EXISTS(ib_umem_get_va);
 #endif
 
 #ifdef PROBE_DMAH
-EXISTS(OPERATION(alloc_dmah));
+EXISTS(OPS.alloc_dmah);
 #endif
 
 #ifdef PROBE_DMA_BUF
 #include <linux/dma-buf.h>
 EXISTS(dma_buf_vmap_unlocked);
-static_assert(!__same_type(OPERATION(reg_user_mr_dmabuf),
-			   struct ib_mr *(*)(struct ib_pd *, u64, u64, u64, int, int,
-					     struct ib_udata *)));
+static_assert(!__same_type(OPS.reg_user_mr_dmabuf, struct ib_mr *(*)(struct ib_pd *, u64, u64, u64,
+								     int, int, struct ib_udata *)));
 #endif
 
 #ifdef PROBE_CREATE_CQ_BUNDLE
-static_assert(__same_type(OPERATION(create_cq),
-			  int (*)(struct ib_cq *, const struct ib_cq_init_attr *,
-				  struct uverbs_attr_bundle *)));
+static_assert(__same_type(OPS.create_cq, int (*)(struct ib_cq *, const struct ib_cq_init_attr *,
+						 struct uverbs_attr_bundle *)));
 #endif
 
 #ifdef PROBE_RESIZE_USER_CQ
-EXISTS(OPERATION(resize_user_cq));
+EXISTS(OPS.resize_user_cq);
 #endif
