@@ -62,7 +62,7 @@ test-all: ## Run the slow tests too, on every series, PREEMPT_RT and the debug k
 	@tools/install-packages $(TEST_PACKAGES) $(SLOW_TEST_PACKAGES) $(DEBUG_KERNEL_PACKAGES)
 	@$(MAKE) -j$(JOBS) programs
 	@$(PYTHON) -m pytest --slow $(addprefix --kernel ,6.1 6.12 7.3 6.12-rt debug) $(PYTEST_ARGS)
-	@$(PYTHON) -m pytest --debian-13 --kernel 7.3 --kernel 7.3-rt $(or $(PYTEST_ARGS),tests/guest)
+	@$(PYTHON) -m pytest --debian-13 --kernel 7.3 $(or $(PYTEST_ARGS),tests/guest)
 
 module: ## Only compile softhca.ko, for any KERNEL of docs/kernels.md
 	@tools/install-packages $(BUILD_PACKAGES)

@@ -3,6 +3,7 @@
 
 import pytest
 
+from harness import kernels
 from harness.clients import delivers, with_gids
 from softhca.lab.clients import (NQN, NVME_BACKING, NVME_PORT, NVME_SUBSYSTEM, nvme_connect,
                                  nvme_target)
@@ -27,6 +28,8 @@ def resources_but_cqs(lab):
 
 @pytest.fixture
 def fabric(lab):
+    if "PREEMPT_RT" in lab.root.read("/proc/version") and kernels.version(lab.root) > (6, 12):
+        pytest.skip("this kernel's irq_poll can run twice at once on a CPU: see docs/kernels.md")
     pair = with_gids(lab.local_pair())
     idle = resources_but_cqs(lab)
     with nvme_target(pair.server, DISK_BYTES):
