@@ -12,15 +12,18 @@ from softhca.lab.device import Pair
 pytestmark = pytest.mark.reuse_devices
 
 ITERATIONS = 50
+# Debian 13's is built with MPI, and takes itself for a rank unless its input is a terminal.
+ON_A_TERMINAL = ("sh", "-c", 'exec "$@" </dev/ptmx', "sh")
 
 
 def perftest(pair, size, command):
     common = ["-p", programs.TCP_PORT, "-s", size, "-n", ITERATIONS, "-w", 5]
     with_gids(pair)
     with delivers(pair.server, ITERATIONS * size):
-        _, client = programs.exchange(pair, [*command(pair.server), *common],
-                                      [*command(pair.client), *common, pair.server.ip4],
-                                      programs.tcp_listener)
+        _, client = programs.exchange(
+            pair, [*ON_A_TERMINAL, *command(pair.server), *common],
+            [*ON_A_TERMINAL, *command(pair.client), *common, pair.server.ip4],
+            programs.tcp_listener)
     assert re.search(rf"^Final: +{ITERATIONS} ", client.stdout, re.MULTILINE), client
 
 
