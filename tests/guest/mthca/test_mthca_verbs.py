@@ -11,8 +11,8 @@ from harness import batch, cards, verbs
 pytestmark = pytest.mark.slow
 
 RESIZE = "tests.test_cq.CQTest.test_resize_cq"
-# Of rdma-core 44. The others skip, for verbs that the driver lacks.
-SUITE_PASSES = 62
+# Of rdma-core 44, outside test_qp, whose tests draw random attributes and skip for some of them
+STEADY_PASSES = 45
 
 
 @pytest.mark.driver_logs("CQ overrun")
@@ -31,4 +31,5 @@ def test_rdma_core_suite_objects_only_to_an_errno_of_the_driver(ipoib, suite):  
     # The card refuses to shrink a CQ below its contents, which ib_mthca reports as ENOMEM.
     assert failed == {RESIZE}, describe(outcomes, failed)
     assert f"{errno.ENOMEM} != {errno.EINVAL}" in outcomes[RESIZE][1], outcomes[RESIZE][1]
-    assert len(passed) >= SUITE_PASSES, describe(outcomes, named(outcomes, "skipped"))
+    steady = [name for name in passed if ".test_qp." not in name]
+    assert len(steady) >= STEADY_PASSES, describe(outcomes, named(outcomes, "skipped"))
