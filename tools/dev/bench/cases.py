@@ -13,7 +13,9 @@ OPERATIONS = ("write", "read", "send")
 SIZES = (SMALL, 512, 4 * KIB, 32 * KIB, 256 * KIB, 1024 * KIB)
 
 WITH_RXE = (*OURS, "rxe")
-WITH_SIW = (*WITH_RXE, "siw")
+# perftest runs on any adapter.
+WITH_CARD = (*WITH_RXE, "card")
+WITH_SIW = (*WITH_CARD, "siw")
 
 BANDWIDTH = Figure("bandwidth", "MiB/s")
 RATE = Figure("rate", "k/s")
@@ -52,7 +54,7 @@ def _small_latency(operation: str, *targets: Target) -> Case:
     figures = (replace(LATENCY, label="median", targets=targets),
                replace(LATENCY, key="p99", label="99%", targets=targets))
     return Case(f"{operation.upper()} 64 B latency", streams.latency(operation, SMALL), figures,
-                WITH_SIW if targets else WITH_RXE, pace=5000)
+                WITH_SIW if targets else WITH_CARD, pace=5000)
 
 
 _LATENCY_TARGETS = (
@@ -66,13 +68,13 @@ _CORE = (
          _aim(RATE, Target(4, ("rxe", "siw"), subjects=("softhca",)),
               Target(2, ("rxe", "siw"), subjects=("stock",))), WITH_SIW, pace=_pace(SMALL)),
     *(_small_latency(each, *_LATENCY_TARGETS) for each in ("send", "read")),
-    *(_large(each, "one device", Link(Kind.ONE_DEVICE), (*OURS, "siw"), Target(4, ("siw",)))
-      for each in OPERATIONS),
+    *(_large(each, "one device", Link(Kind.ONE_DEVICE), (*OURS, "siw", "card"),
+             Target(4, ("siw",))) for each in OPERATIONS),
     Case("idle with 1000 QPs", own.verbs("idle"),
          (Figure("cpu", "% CPU", False, "added time", (Target(0.1),)),
           Figure("interrupts", "1/s", False, "added interrupts", (Target(10),))),
          ("softhca",), length=3, needs=Needs.ONE_HOST),
-    *(_large(each, "MTU 1500", Link(mtu=1500), WITH_RXE, THRICE_RXE) for each in OPERATIONS),
+    *(_large(each, "MTU 1500", Link(mtu=1500), WITH_CARD, THRICE_RXE) for each in OPERATIONS),
     *(_large(each, f"MTU {mtu}, 1% loss", Link(mtu=mtu, lossy=True), WITH_RXE, THRICE_RXE)
       for mtu in (JUMBO, 1500) for each in OPERATIONS),
     Case("engine alone", own.engine,
@@ -99,20 +101,21 @@ _FEATURES = (Figure("odp", "ratio", label="on-demand", targets=(Target(0.8),)),
              Figure("dmabuf", "ratio", label="dma-buf (not on 6.1)"))
 
 _AGAINST_RXE = (
-    Case("UD SEND 1 KiB", streams.unreliable_bandwidth("UD", KIB), (RATE,), WITH_RXE),
-    Case("UC SEND 64 KiB", streams.unreliable_bandwidth("UC", LARGE), (BANDWIDTH,), WITH_RXE),
-    Case("UD SEND 64 B latency", streams.latency("send", SMALL, "-c", "UD"), (LATENCY,), WITH_RXE,
+    Case("UD SEND 1 KiB", streams.unreliable_bandwidth("UD", KIB), (RATE,), WITH_CARD),
+    Case("UC SEND 64 KiB", streams.unreliable_bandwidth("UC", LARGE), (BANDWIDTH,), WITH_CARD),
+    Case("UD SEND 64 B latency", streams.latency("send", SMALL, "-c", "UD"), (LATENCY,), WITH_CARD,
          pace=5000),
     _small_latency("write"),
-    Case("atomic rate", streams.bandwidth("atomic", 8), (RATE,), WITH_RXE, pace=_pace(8)),
-    Case("SRQ SEND 4 KiB", streams.bandwidth("send", 4 * KIB, "--use-srq"), (RATE,), WITH_RXE,
-         pace=_pace(4 * KIB)),
+    Case("atomic rate", streams.bandwidth("atomic", 8), (RATE,), WITH_CARD, pace=_pace(8),
+         capability="atomics"),
+    Case("SRQ SEND 4 KiB", streams.bandwidth("send", 4 * KIB, "--use-srq"), (RATE,), WITH_CARD,
+         pace=_pace(4 * KIB), capability="srq"),
     Case("SEND 64 B latency with events", streams.latency("send", SMALL, "--events"), (LATENCY,),
-         WITH_RXE, pace=2000),
+         WITH_CARD, pace=2000),
     Case("WRITE 4 KiB over many QPs", own.verbs("spread"),
          tuple(replace(BANDWIDTH, key=f"qps{qps}", label=str(qps)) for qps in (1, 32, 1000)),
          WITH_RXE, length=2, needs=Needs.ONE_HOST),
-    *(Case(f"WRITE {size} B", streams.bandwidth("write", size), (BANDWIDTH,), WITH_RXE,
+    *(Case(f"WRITE {size} B", streams.bandwidth("write", size), (BANDWIDTH,), WITH_CARD,
            pace=_pace(size)) for size in (4097, 100003)),
     Case("SEND of 32 entries", own.verbs("scatter"), (BANDWIDTH,), WITH_RXE, needs=Needs.ONE_HOST),
     Case("MR registration", own.verbs("registration"),
@@ -140,12 +143,13 @@ _WIDE = (
       for mode, kind in (("datagram", Kind.IPOIB), ("connected", Kind.IPOIB_CONNECTED))),
 )
 
+_CHARTED = ("softhca", "rxe", "siw", "card")
+
 _SIZES = (
     *(Case(f"WRITE bandwidth at {size_name(size)}", streams.bandwidth("write", size), (BANDWIDTH,),
-           ("softhca", "rxe", "siw"), pace=_pace(size), length=0.5, size=size) for size in SIZES),
+           _CHARTED, pace=_pace(size), length=0.5, size=size) for size in SIZES),
     *(Case(f"SEND latency at {size_name(size)}", streams.latency("send", size), (LATENCY,),
-           ("softhca", "rxe", "siw"), pace=_pace(size) / 4, length=0.25, size=size)
-      for size in SIZES),
+           _CHARTED, pace=_pace(size) / 4, length=0.25, size=size) for size in SIZES),
 )
 
 GROUPS = {"core": _CORE, "infiniband": _INFINIBAND, "wide": _WIDE, "sizes": _SIZES}

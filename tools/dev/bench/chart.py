@@ -12,7 +12,7 @@ from bench.model import CONTENDERS, Case
 from bench.results import Results
 
 _PANELS = (("WRITE bandwidth", BANDWIDTH), ("SEND latency", LATENCY))
-_MARKERS = "osD^vx"
+_MARKERS = "osD^vx+"
 
 
 def draw(cases: Sequence[Case], results: Results, path: Path) -> None:

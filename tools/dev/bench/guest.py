@@ -55,7 +55,7 @@ class GuestSite(Site):
         self._boot()
 
     def offers(self, case: Case, contender: str) -> bool:
-        return True
+        return contender != "card"
 
     def pair(self, contender: str, link: Link) -> Pair:
         if link.kind is Kind.ONE_DEVICE:

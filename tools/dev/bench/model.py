@@ -16,7 +16,8 @@ JUMBO = 9000
 # softhca with its own provider, and with stock librxe. The others are their peers.
 OURS = ("softhca", "stock")
 # "roce" is softhca's RoCE port, as the peer of its InfiniBand port.
-CONTENDERS = (*OURS, "rxe", "siw", "tcp", "roce")
+# "card" is any adapter that the user names, and a guest has none.
+CONTENDERS = (*OURS, "rxe", "siw", "tcp", "roce", "card")
 
 
 class Kind(Enum):
@@ -115,6 +116,7 @@ class Case:
     """`pace` is a guess at the operations a second, for each contender's first run.
 
     A run lasts `length` times --seconds. `tcp` is the tool of the contender of that name.
+    `capability` is what Device.require() must find in a named device.
     """
 
     name: str
@@ -127,6 +129,7 @@ class Case:
     needs: Needs = Needs.TWO_HOSTS
     tcp: Tool | None = None
     size: int = 0
+    capability: str = ""
 
 
 def checkout_provider() -> str:

@@ -11,13 +11,15 @@ from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 
-from bench.model import OURS, Case, Kind, Link, Needs, Site, checkout_provider
+from bench.model import JUMBO, OURS, Case, Kind, Link, Needs, Site, checkout_provider
 from bench.ssh import RemoteShell
 from softhca import Error
+from softhca.lab import Unsupported
 from softhca.lab.device import Device, Pair
-from softhca.lab.local import LocalNetdev
+from softhca.lab.local import find_device
 from softhca.lab.machine import LocalMachine
 from softhca.lab.shell import Shell
+from softhca.lab.subnet import Port
 
 
 class NamedSite(Site):
@@ -43,6 +45,8 @@ class NamedSite(Site):
         if link.kind is Kind.NONE:
             return True
         if driver not in self._pairs or link.lossy or link.mtu not in (None, self._mtus[driver]):
+            return False
+        if case.capability and not _both_have(self._pairs[driver], case.capability):
             return False
         if link.kind is not Kind.TWO_DEVICES:
             return link.kind is Kind.ONE_DEVICE
@@ -87,18 +91,24 @@ class NamedSite(Site):
 
 
 def _find(shell: Shell, name: str, driver: str) -> Device:
-    where = "the other host" if isinstance(shell, RemoteShell) else "this machine"
-    path = f"/sys/class/infiniband/{name}/ports/1/gid_attrs/ndevs/0"
-    netdev = shell.read_files(path).get(path, "").strip()
-    if not netdev:
-        raise Error(f"{where} has no RDMA device {name!r} on Ethernet")
-    addresses = tuple(entry["local"]
-                      for link in shell.json("ip", "-4", "address", "show", "dev", netdev)
-                      for entry in link["addr_info"])
-    if not addresses:
-        raise Error(f"{netdev}, the interface of {name} on {where}, has no IPv4 address")
-    return Device(name, driver, LocalNetdev(shell, netdev, 0, 0, addresses))
+    try:
+        return find_device(shell, name, driver)
+    except Error as error:
+        where = "the other host" if isinstance(shell, RemoteShell) else "this machine"
+        raise Error(f"on {where}, {error}") from None
+
+
+def _both_have(pair: Pair, capability: str) -> bool:
+    try:
+        pair.server.require(capability)
+        pair.client.require(capability)
+    except Unsupported:
+        return False
+    return True
 
 
 def _mtu(device: Device) -> int:
+    """InfiniBand has no Ethernet MTU, and stands beside the jumbo frames."""
+    if isinstance(device, Port):
+        return JUMBO
     return int(device.shell.read(f"/sys/class/net/{device.netdev.name}/mtu"))

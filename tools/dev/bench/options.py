@@ -13,7 +13,7 @@ from softhca.vm.modules import CHECKOUT
 
 Number = TypeVar("Number", int, float)
 
-_DRIVERS = ("softhca", "rxe", "siw")
+_DRIVERS = ("softhca", "rxe", "siw", "card")
 
 
 def _between(kind: Callable[[str], Number], least: Number, most: Number) -> Callable[[str], Number]:

@@ -12,7 +12,15 @@ from softhca.lab.base import BaseLab
 from softhca.lab.device import Device, Netdev, Pair
 from softhca.lab.machine import LocalMachine
 from softhca.lab.network import Lab
+from softhca.lab.shell import Shell
 from softhca.lab.subnet import Port, Subnet
+
+# Those of port 1. A child interface, for another partition, has a parent.
+_LIST_IPOIB_INTERFACES = """
+for path in "$1"/device/net/*; do
+    [ -e "$path/parent" ] || ! grep -qsx 0 "$path/dev_port" || echo "${path##*/}"
+done
+"""
 
 
 @dataclass(frozen=True)
@@ -106,26 +114,33 @@ class LocalLab(BaseLab):
         if count > len(self._names):
             raise Unsupported(f"a subnet of {count} ports is needed")
         _require_module("ib_umad", "/sys/class/infiniband_mad")
-        return Subnet([Port(name, self.driver, self._netdev("lo")) for name in self._names[:count]])
+        loopback = _netdev(self.root, "lo")
+        return Subnet([Port(name, self.driver, loopback) for name in self._names[:count]])
 
     def _addressed(self, name: str) -> Device:
         _require_module("rdma_ucm", "/sys/class/misc/rdma_cm")
-        path = sysfs.DEVICES / name
-        if not _is_infiniband(name):
-            netdev = self._netdev(sysfs.read(path / "ports/1/gid_attrs/ndevs/0"))
-            return Device(name, self.driver, netdev)
-        # A child interface, for another partition, has a parent.
-        for interface in sorted(path.glob("device/net/*")):
-            if sysfs.read(interface / "dev_port") == "0" and not (interface / "parent").exists():
-                return Port(name, self.driver, self._netdev(interface.name))
-        raise Unsupported(f"{name} has no IPoIB interface")
+        return find_device(self.root, name, self.driver)
 
-    def _netdev(self, name: str) -> LocalNetdev:
-        (link,) = self.root.json("ip", "address", "show", "dev", name)
-        entries = sorted(link["addr_info"], key=lambda entry: bool(entry["scope"] == "link"))
-        if not any(entry["family"] == "inet" for entry in entries):
-            raise Unsupported(f"{name} has no IPv4 address")
-        return LocalNetdev(self.root, name, 0, 0, tuple(entry["local"] for entry in entries))
+
+def find_device(shell: Shell, name: str, driver: str) -> Device:
+    """Port 1 of a device of the shell's machine, with its netdev or its IPoIB interface."""
+    path = f"{sysfs.DEVICES}/{name}"
+    link_layer = shell.read_files(f"{path}/ports/1/link_layer")
+    if not link_layer:
+        raise Error(f"there is no RDMA device {name!r}")
+    if "InfiniBand\n" not in link_layer.values():
+        return Device(name, driver, _netdev(shell, shell.read(f"{path}/ports/1/gid_attrs/ndevs/0")))
+    if not (interfaces := shell.sh(_LIST_IPOIB_INTERFACES, path).stdout.split()):
+        raise Unsupported(f"{name} has no IPoIB interface")
+    return Port(name, driver, _netdev(shell, interfaces[0]))
+
+
+def _netdev(shell: Shell, name: str) -> LocalNetdev:
+    (link,) = shell.json("ip", "address", "show", "dev", name)
+    entries = sorted(link["addr_info"], key=lambda entry: bool(entry["scope"] == "link"))
+    if not any(entry["family"] == "inet" for entry in entries):
+        raise Unsupported(f"{name} has no IPv4 address")
+    return LocalNetdev(shell, name, 0, 0, tuple(entry["local"] for entry in entries))
 
 
 def _is_infiniband(name: str) -> bool:
