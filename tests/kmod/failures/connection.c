@@ -177,8 +177,11 @@ static void accept_connection(struct session *s)
 {
 	struct rdma_conn_param param = greet(server_greeting);
 
-	if (create_qp(&s->server))
-		rig_expect(s->rig, rdma_accept(s->server.id, &param), 0);
+	if (!create_qp(&s->server))
+		return;
+	rdma_lock_handler(s->server.id);
+	rig_expect(s->rig, rdma_accept(s->server.id, &param), 0);
+	rdma_unlock_handler(s->server.id);
 }
 
 static void await_connection(struct session *s)
