@@ -12,7 +12,7 @@ KERNEL ?= 6.12
 JOBS := $(shell nproc)
 
 BUILD_PACKAGES := python3 gcc libc6-dev binutils libelf1 kmod xz-utils
-VM_PACKAGES := $(BUILD_PACKAGES) qemu-system-x86 busybox-static libibverbs-dev
+VM_PACKAGES := $(BUILD_PACKAGES) qemu-system-x86 busybox-static libibverbs-dev mount
 UP_PACKAGES := $(VM_PACKAGES) iproute2 ibverbs-providers ibverbs-utils rdmacm-utils opensm
 DEMO_PACKAGES := $(UP_PACKAGES) perftest infiniband-diags libibumad-dev
 HEADER_PACKAGES := libibverbs-dev librdmacm-dev libibumad-dev libcmocka-dev libdeflate-dev pkgconf
