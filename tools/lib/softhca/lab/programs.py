@@ -34,16 +34,17 @@ def serve(device: Device, argv: Sequence[Word], listening: Listening) -> Job:
 
 
 def exchange(pair: Pair, server_argv: Sequence[Word], client_argv: Sequence[Word],
-             listening: Listening, timeout: float = 60) -> tuple[Job, Job]:
+             listening: Listening, timeout: float = 60,
+             succeeded: Callable[[Job], bool] = lambda job: job.status == 0) -> tuple[Job, Job]:
     """Run a server and its client until both have succeeded, and return them in that order."""
     server = serve(pair.server, server_argv, listening)
     client = pair.client.start(*client_argv)
     jobs = server, client
     shell = pair.client.shell
     shell.guest.wait_until(
-        lambda: any(job.status for job in jobs) or all(job.status == 0 for job in jobs),
+        lambda: any(job.status and not succeeded(job) for job in jobs) or all(map(succeeded, jobs)),
         timeout * shell.slowdown)
-    if any(job.status != 0 for job in jobs):
+    if not all(map(succeeded, jobs)):
         raise CommandFailed(f"{server!r}\n{client!r}")
     return jobs
 
@@ -70,6 +71,12 @@ def rping(pair: Pair, count: int, size: int = 64,
     def scoped(address: str, device: Device) -> str:
         return f"{address}%{device.netdev.name}" if ip_address(address).is_link_local else address
 
+    def succeeded(job: Job) -> bool:
+        # Done with its pings, rping closes the channel that another of its threads still reads.
+        lost_race = (job.status == 255 and job.stdout.count("ping data") == count
+                     and job.stderr.endswith("rdma_get_cm_event: Bad file descriptor\n"))
+        return job.status == 0 or lost_race
+
     server, client = addresses or (pair.server.ip4, pair.client.ip4)
     # rdma_cm binds only to an address whose GID the core has already added.
     pair.server.gid_index(server)
@@ -77,7 +84,7 @@ def rping(pair: Pair, count: int, size: int = 64,
     common: list[Word] = ["rping", "-V", "-C", count, "-S", size]
     return exchange(pair, [*common, "-s", "-a", scoped(server, pair.server)],
                     [*common, "-c", "-v", "-a", scoped(server, pair.client),
-                     "-I", scoped(client, pair.client)], cm_listener)
+                     "-I", scoped(client, pair.client)], cm_listener, succeeded=succeeded)
 
 
 def perftest(pair: Pair, program: str, *options: Word, timeout: float = 120) -> dict[str, float]:
