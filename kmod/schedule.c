@@ -50,12 +50,18 @@ void shca_host_timer_start(struct shca_qp *hca, u64 ns)
 	hrtimer_start_range_ns(&qp->timer, qp->deadline, ns / 8, HRTIMER_MODE_ABS_SOFT);
 }
 
+/* True if the runner's tasklet must be scheduled for it. */
+static bool add_waiting(struct runner *runner, struct shca_kqp *qp)
+{
+	atomic_inc(&runner->waiting);
+	return llist_add(&qp->deferred, &runner->deferred);
+}
+
 static void defer(struct shca_kqp *qp)
 {
 	struct runner *runner = get_cpu_ptr(&runners);
 
-	atomic_inc(&runner->waiting);
-	if (llist_add(&qp->deferred, &runner->deferred))
+	if (add_waiting(runner, qp))
 		tasklet_schedule(&runner->tasklet);
 	put_cpu_ptr(&runners);
 }
@@ -81,10 +87,7 @@ static bool defer_to(struct shca_kqp *qp, int cpu)
 
 	preempt_disable();
 	taken = cpu_online(cpu) && atomic_read(&runner->waiting) < MOST_WAITING;
-	if (taken)
-		atomic_inc(&runner->waiting);
-	if (taken && llist_add(&qp->deferred, &runner->deferred) &&
-	    !atomic_xchg(&runner->called, 1))
+	if (taken && add_waiting(runner, qp) && !atomic_xchg(&runner->called, 1))
 		smp_call_function_single_async(cpu, &runner->call);
 	preempt_enable();
 	return taken;
