@@ -80,6 +80,9 @@ int shca_balance_choose(const struct shca_kqp *qp, u32 packets)
 	const struct load *load = this_cpu_ptr(&loads);
 	int own = smp_processor_id();
 
+	/* There, no cross-CPU call may raise a softirq. */
+	if (IS_ENABLED(CONFIG_PREEMPT_RT))
+		return own;
 	/* Only RC moves: nothing would keep an unreliable sender from outrunning its receiver. */
 	if (!is_recent(load->bulk_time) || load->bulk_qp == qp || qp->hca.service != SHCA_RC)
 		return own;

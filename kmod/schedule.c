@@ -176,12 +176,12 @@ static bool become_owner(struct shca_kqp *qp, u32 flags)
 	return !(atomic_fetch_or(flags | SHCA_QP_OWNED, &qp->flags) & SHCA_QP_OWNED);
 }
 
-/* Like run(), but perhaps on another CPU. PREEMPT_RT lets no cross-CPU call raise a softirq. */
+/* Like run(), but perhaps on another CPU. */
 static void dispatch(struct shca_kqp *qp, u32 wire_packets)
 {
 	int cpu = shca_balance_choose(qp, wire_packets);
 
-	if (IS_ENABLED(CONFIG_PREEMPT_RT) || cpu == smp_processor_id() || !defer_to(qp, cpu))
+	if (cpu == smp_processor_id() || !defer_to(qp, cpu))
 		run(qp);
 }
 
