@@ -41,9 +41,5 @@ def test_container_runs_rping_on_the_device_that_it_was_given(pair):
     listing = inside.run(*contained(inside, "ibv_devices")).stdout
     assert inside.name in listing and pair.server.name not in listing
 
-    for device in pair.server, inside:
-        device.gid_index()
-    common = ["rping", "-V", "-C", 5, "-a", pair.server.ip4]
-    _, job = programs.exchange(pair, [*common, "-s"], contained(inside, *common, "-c", "-v"),
-                               programs.cm_listener)
+    _, job = programs.rping(pair, count=5, client_prefix=contained(inside))
     assert job.stdout.count("ping data") == 5

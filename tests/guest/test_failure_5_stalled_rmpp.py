@@ -93,6 +93,7 @@ def delete_devices(lab, pair, jobs):
 @pytest.mark.softhca_only
 def test_umad_agents_leave_a_stalled_transfer_promptly(ib_lab, trouble, leave):
     pair = ib_lab.subnet(2).pair
+    teardown.wait_for_sa_clients(ib_lab.root)
     faults.add(pair.server, STALL)
     jobs = start_transfer(pair, pair.server.lid())
     wait_for_stall(pair)

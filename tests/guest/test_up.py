@@ -7,10 +7,8 @@ import subprocess
 import pytest
 
 from harness import CHECKOUT
+from harness.set_ups import rping
 from softhca import Error
-from softhca.lab import programs
-from softhca.lab.device import Device, Pair
-from softhca.lab.local import LocalNetdev
 from softhca.setup import build, record
 from softhca.setup.plan import Plan
 
@@ -26,18 +24,6 @@ pgrep --runstates R,S,D -x opensm || :"""
 
 def inventory(guest):
     return guest.sh(INVENTORY).stdout
-
-
-def rping(guest, server, client):
-    def device(end):
-        shell = guest.inside(end["netns"]) if end["netns"] else guest
-        return Device(end["device"], "softhca",
-                      LocalNetdev(shell, end["netdev"], 0, 0, (end["address"],)))
-
-    common = ["rping", "-V", "-C", 3, "-a", server["address"]]
-    _, job = programs.exchange(Pair(device(server), device(client)), [*common, "-s"],
-                               [*common, "-c", "-v"], programs.cm_listener)
-    assert job.stdout.count("ping data") == 3
 
 
 @pytest.fixture

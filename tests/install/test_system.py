@@ -6,6 +6,7 @@ import re
 
 import pytest
 
+from harness.set_ups import rping
 from harness.system import CLONE, LATE_HEADERS, listing
 from softhca import __version__
 
@@ -34,14 +35,7 @@ def up(guest, *arguments):
 
 
 def check_rping(guest):
-    server, client = up(guest, "pair")
-    listener = guest.start("ip", "netns", "exec", server["netns"], "rping", "-s", "-V", "-C", 3)
-    guest.until("rping listens", lambda: "LISTEN" in guest.run(
-        "ip", "netns", "exec", server["netns"], "rdma", "resource", "show", "cm_id").stdout)
-    pings = guest.run("ip", "netns", "exec", client["netns"], "rping", "-c", "-v", "-V", "-C", 3,
-                      "-a", server["address"])
-    listener.wait()
-    assert pings.stdout.count("ping data:") == 3
+    rping(guest, *up(guest, "pair"))
     guest.run("softhca", "down")
 
 

@@ -65,9 +65,18 @@ def pingpong(pair: Pair, kind: str, *options: Word, addresses: tuple[str, str] |
     return jobs
 
 
-def rping(pair: Pair, count: int, size: int = 64,
-          addresses: tuple[str, str] | None = None) -> tuple[Job, Job]:
-    """Run rping with its data check. The client prints a line for each ping."""
+def rping(pair: Pair, count: int, size: int = 64, addresses: tuple[str, str] | None = None,
+          client_prefix: Sequence[Word] = ()) -> tuple[Job, Job]:
+    """Run rping with its data check. Both ends print a line for each ping."""
+    # rdma_cm binds only to an address whose GID the core has already added.
+    for device, address in zip((pair.server, pair.client), addresses or (None, None)):
+        device.gid_index(address)
+    return rping_at_once(pair, count, size, addresses, client_prefix)
+
+
+def rping_at_once(pair: Pair, count: int, size: int = 64, addresses: tuple[str, str] | None = None,
+                  client_prefix: Sequence[Word] = ()) -> tuple[Job, Job]:
+    """Like rping(), for addresses that must be ready."""
     def scoped(address: str, device: Device) -> str:
         return f"{address}%{device.netdev.name}" if ip_address(address).is_link_local else address
 
@@ -78,12 +87,9 @@ def rping(pair: Pair, count: int, size: int = 64,
         return job.status == 0 or lost_race
 
     server, client = addresses or (pair.server.ip4, pair.client.ip4)
-    # rdma_cm binds only to an address whose GID the core has already added.
-    pair.server.gid_index(server)
-    pair.client.gid_index(client)
-    common: list[Word] = ["rping", "-V", "-C", count, "-S", size]
+    common: list[Word] = ["rping", "-v", "-V", "-C", count, "-S", size]
     return exchange(pair, [*common, "-s", "-a", scoped(server, pair.server)],
-                    [*common, "-c", "-v", "-a", scoped(server, pair.client),
+                    [*client_prefix, *common, "-c", "-a", scoped(server, pair.client),
                      "-I", scoped(client, pair.client)], cm_listener, succeeded=succeeded)
 
 
