@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "netdev/cpu.h"
 
-#include <linux/local_lock.h>
 #include <linux/percpu.h>
 #include <linux/sched.h>
+#include <linux/spinlock.h>
+
+/* Under PREEMPT_RT this uses spinlock_t, and older kernels' does not declare it. */
+#include <linux/local_lock.h>
 
 #ifdef CONFIG_PREEMPT_RT
 
