@@ -7,6 +7,8 @@ PROVIDER_SOURCES := $(wildcard provider/*.c)
 # rdma-core's private headers. The public ones are those of the installed library.
 RDMA_CORE_HEADERS ?= build/rdma-core-headers
 VERBS_H := /usr/include/infiniband/verbs.h
+# A package's files keep their dates, so only the contents show that rdma-core was upgraded.
+VERBS_STAMP := $(PROVIDER_OUT)/verbs-$(firstword $(shell cksum $(VERBS_H) 2>/dev/null)).stamp
 
 PROVIDER_CPPFLAGS = -D_GNU_SOURCE -iquote . -isystem $(RDMA_CORE_HEADERS) \
 	$(shell grep -qs IBV_QP_EX_WITH_FLUSH $(VERBS_H) && echo -DSHCA_HAVE_FLUSH)
@@ -32,9 +34,13 @@ build/rdma-core-headers:
 	@mkdir -p $(@D)
 	@headers=$$(PYTHONPATH=tools/lib $(PYTHON) -m softhca.vm.provider) && ln -sfn "$$headers" $@
 
-$(PROVIDER): $(wildcard provider/*.[ch]) provider/rules.mk kmod/abi.h $(VERBS_H) \
-		| $(RDMA_CORE_HEADERS)
+$(VERBS_STAMP): $(VERBS_H)
 	@mkdir -p $(@D)
+	@rm -f $(@D)/verbs-*.stamp
+	@touch $@
+
+$(PROVIDER): $(wildcard provider/*.[ch]) provider/rules.mk kmod/abi.h $(VERBS_STAMP) \
+		| $(RDMA_CORE_HEADERS)
 	@$(CC) $(PROVIDER_CPPFLAGS) $(CPPFLAGS) $(PROVIDER_CFLAGS) $(CFLAGS) -shared -Wl,-z,defs \
 		$(LDFLAGS) -o $@ $(PROVIDER_SOURCES) -libverbs
 

@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Installing the provider, and which devices libibverbs then gives it."""
 
+import os
 from dataclasses import replace
 
 import pytest
 
 from harness import CHECKOUT, stacks
 from softhca import host
+from softhca.lab.providers import library
 
 OURS, STOCK = "libsofthca-rdmav34.so", "librxe-rdmav34.so"
 MAKE = ("make", "-s", "-C", CHECKOUT, "-f", "provider/rules.mk")
@@ -51,7 +53,8 @@ def test_installed_provider_takes_our_devices_and_no_other_in_any_order_of_files
     (plain / "rxe.driver").write_text("driver rxe\n")
     (plain / "softhca.driver").write_text("driver softhca\n")
     try:
-        guest.run(*MAKE, "install-provider")
+        # The checkout's build need not suit the guest's rdma-core, and a guest compiles slowly.
+        guest.run(*MAKE, "install-provider", f"PROVIDER={library()}", f"--old-file={library()}")
         assert in_both_orders(guest, devices, plain) == {(OURS, STOCK), (STOCK, STOCK)}, \
             "a file of its own should win in only one order"
         guest.run("cp", "-r", "/etc/libibverbs.d", "/run/installed")
@@ -86,6 +89,20 @@ def test_staged_installation_can_be_repeated_and_undone(tmp_path):
                                           f"usr/lib/x86_64-linux-gnu/libibverbs/{OURS}"}
     host.run(*MAKE, "uninstall-provider", f"DESTDIR={stage}")
     assert files() == before
+
+
+def test_provider_is_built_again_for_another_rdma_core_whatever_its_date(tmp_path):
+    def is_built_for(release):
+        header.write_text(release)
+        os.utime(header, (0, 0))
+        return "-libverbs" in host.run(*MAKE, "provider", "CC=echo", f"VERBS_H={header}",
+                                       f"PROVIDER_OUT={tmp_path}")
+
+    header = tmp_path / "verbs.h"
+    for release in "44", "56", "44":
+        assert is_built_for(release)
+        (tmp_path / OURS).touch()
+        assert not is_built_for(release)
 
 
 @pytest.mark.slow

@@ -22,15 +22,17 @@ def build_for(userland: Userland | None) -> None:
     _userland = userland
 
 
+def library() -> Path:
+    """Ours, built if need be."""
+    return provider.build(_userland.root, _userland.make) if _userland else provider.build()
+
+
 def environment(name: str, base: Mapping[str, str]) -> dict[str, str]:
-    """`base`, changed so that programs use that provider. Ours is built if need be."""
+    """`base`, changed so that programs use that provider."""
     if name not in NAMES:
         raise ValueError(f"the provider is {' or '.join(NAMES)}, not {name!r}")
     kept = {variable: value for variable, value in base.items() if variable not in _VARIABLES}
-    if name == "stock":
-        return kept
-    return kept | provider.environment(
-        provider.build(_userland.root, _userland.make) if _userland else provider.build())
+    return kept if name == "stock" else kept | provider.environment(library())
 
 
 def prefix(name: str) -> list[str]:
