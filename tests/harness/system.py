@@ -101,6 +101,8 @@ class System:
             # No file is in its cache yet, and Python starts afresh for each command.
             guest.slowdown = 5
             shell = Shell(guest)
+            # The agent imports what it needs for namespaces on first use, from our checkout.
+            shell.inside("none").run("true", check=False)
             shell.sh(_BECOME_ROOT)
             yield shell
             shell.run("sync")

@@ -98,7 +98,7 @@ class Agent:
                     argv[0], argv, environment, setsid=True,
                     setsigdef=(signal.SIGPIPE, signal.SIGXFSZ),
                     file_actions=[(os.POSIX_SPAWN_DUP2, fd, to) for to, fd in enumerate(theirs)])
-            except (OSError, ValueError) as error:
+            except Exception as error:  # or the host would wait for ever
                 failures.append(error)
             finally:
                 started.release()
@@ -120,7 +120,7 @@ class Agent:
         try:
             _enter(netns)
             self._send(protocol.STDOUT, number, b"".join(map(_entry, paths)))
-        except OSError as error:
+        except Exception as error:
             self._send(protocol.STDERR, number, os.fsencode(f"softhca: {error}\n"))
             status = 1
         self._send(protocol.EXIT, number, bytes([status]))
