@@ -120,6 +120,21 @@ static void first_packet_in_rtr_establishes_communication(struct pair *p)
 	expect_state(p->b.qp, IBV_QPS_RTR);
 }
 
+static void communication_is_established_before_it_fails(struct pair *p)
+{
+	struct request r;
+
+	pair_create_qps(p, IBV_QPT_RC);
+	end_bring_up(&p->a, IBV_QPS_RTS);
+	end_bring_up(&p->b, IBV_QPS_RTR);
+	r = request(&p->a, IBV_WR_RDMA_WRITE, 0, 100);
+	r.wr.wr.rdma.rkey = ~r.wr.wr.rdma.rkey;
+	post(&r);
+	expect_send_status(&r, IBV_WC_REM_ACCESS_ERR);
+	expect_event(p->b.context, IBV_EVENT_COMM_EST, p->b.qp);
+	expect_event(p->b.context, IBV_EVENT_QP_ACCESS_ERR, p->b.qp);
+}
+
 static void sqd_holds_sends_and_still_receives(struct pair *p)
 {
 	struct request r;
@@ -284,6 +299,7 @@ const struct verbs_case state_cases[] = {
 	CASE_PER_ROW(send_before_rts_is_refused_and_forgotten, transports),
 	CASE(init_queues_receives_but_takes_no_packet),
 	CASE_PER_ROW(first_packet_in_rtr_establishes_communication, connected),
+	CASE(communication_is_established_before_it_fails),
 	CASE_PER_ROW(sqd_holds_sends_and_still_receives, transports),
 	CASE(sqd_drains_only_after_the_message_in_flight),
 	CASE(sqd_event_comes_only_on_request),
