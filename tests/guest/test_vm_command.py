@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from softhca.vm import qemu
 from softhca.vm.modules import CHECKOUT
 
 SOFTHCA = CHECKOUT / "tools/softhca"
@@ -80,6 +81,12 @@ def test_guest_has_modules_and_the_options_but_no_device_or_network(vm):
         echo $(ls /sys/class/infiniband) $(ls /sys/class/net)"""
     result = vm("--cpus", "3", "--append", "marker=7", "--", "sh", "-ec", script)
     assert (result.returncode, result.stdout) == (0, b"3 marker=7\nlo\n"), result.stderr
+
+
+@pytest.mark.skipif(qemu.has_kvm(), reason="only an emulated CPU can miss a patch to its code")
+def test_second_cpu_starts_only_once_the_kernel_has_patched_itself(vm):
+    log = vm("--no-module", "--", "dmesg").stdout
+    assert log.index(b"Run /init") < log.index(b"Booting Node 0 Processor 1")
 
 
 def test_output_streams_until_a_time_out_fails_the_run(kernel_name, tmp_path):

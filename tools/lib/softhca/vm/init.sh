@@ -58,6 +58,9 @@ hostname softhca-vm
 rm -f /guest/etc/hosts
 printf '127.0.0.1 localhost softhca-vm\n::1 localhost\n' >/guest/etc/hosts
 ip link set lo up
+for online in /guest/sys/devices/system/cpu/cpu*/online; do
+	[ ! -e "$online" ] || echo 1 >"$online"
+done
 echo 7 >/guest/proc/sys/kernel/printk
 
 exec switch_root /guest "$python" -ISB -c \

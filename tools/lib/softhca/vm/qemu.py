@@ -19,6 +19,11 @@ from softhca.vm.modules import Module
 # Under KASAN, interpreting the ACPI interrupt routing table takes 30 s for each PCI device.
 _KERNEL_ARGUMENTS = ("console=ttyS0 loglevel=5 printk.devkmsg=on oops=panic panic=-1 "
                      "no_timer_check tsc=reliable mitigations=off cryptomgr.notests acpi=noirq")
+# Translated code is found by its virtual address, so with random addresses every new process would
+# have libc translated anew.
+# If one CPU patches code while another runs it, QEMU can keep a half-made translation, and the
+# guest dies with "Oops: int3". Booting patches much, so init.sh starts the other CPUs afterwards.
+_EMULATION = "norandmaps maxcpus=1 noreplace-smp"
 
 
 @dataclass(frozen=True)
@@ -56,10 +61,9 @@ def has_kvm() -> bool:
 def command(machine: Machine, initramfs: Path, console: Path, agent: socket.socket,
             models: Sequence[hca.Model]) -> list[str]:
     installed = host.require("qemu-system-x86_64", "qemu-system-x86")
-    # Five-level paging only lengthens each emulated page walk. Translated code is found by its
-    # virtual address, so with random addresses every new process would have libc translated anew.
+    # Five-level paging only lengthens each emulated page walk.
     accelerator, cpu, tuning = (("kvm", "host", "") if has_kvm()
-                                else ("tcg", "max,la57=off", f"norandmaps {_known_clock()}"))
+                                else ("tcg", "max,la57=off", f"{_EMULATION} {_known_clock()}"))
     if machine.cards or machine.passthrough:
         # ib_mthca oopses without this, which is the default only in Debian's own kernels.
         tuning += " init_on_alloc=1"
