@@ -41,9 +41,12 @@ def run(*argv: str | Path, cwd: Path | None = None, stdin: str = "", warnings: b
     Without `warnings`, only a failure has its standard error.
     """
     words = [str(word) for word in argv]
+    # Kbuild drops LC_ALL, and its Perl scripts would then warn of a locale that is not there.
+    variables = {name: value for name, value in environment().items()
+                 if not name.startswith(("LANG", "LC_"))}
     try:
         result = subprocess.run(
-            words, cwd=cwd, env={**environment(), "LC_ALL": "C"}, input=stdin,
+            words, cwd=cwd, env={**variables, "LC_ALL": "C"}, input=stdin,
             stdout=subprocess.PIPE, stderr=subprocess.STDOUT if warnings else subprocess.PIPE,
             errors="surrogateescape")
     except OSError as error:

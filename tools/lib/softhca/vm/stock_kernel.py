@@ -8,8 +8,8 @@ from softhca import host, userland
 from softhca.debian import Archive
 
 _BACKPORTS = (*userland.DEBIAN_13, "trixie-backports")
-# The libraries are for the programs of linux-kbuild.
-_KBUILD_PACKAGES = ("make", "libelf1t64", "libssl3t64")
+# The libraries are for the programs of linux-kbuild, and Perl is for 6.12's kernel-doc at W=1.
+_KBUILD_PACKAGES = ("make", "libelf1t64", "libssl3t64", "perl")
 
 
 @dataclass(frozen=True)
