@@ -10,11 +10,13 @@ import pytest
 from harness import cards, teardown
 from softhca.lab import programs
 from softhca.lab.subnet import wait_for_state
-from softhca.vm import hca
+from softhca.vm import console, hca
 
 pytestmark = pytest.mark.slow
 
 RELOADS = 20
+# The driver's own fault, which shows if the RDMA core's workqueue is busy just then.
+RESET_WARNING = re.compile(r"WQ_MEM_RECLAIM mthca_catas:catas_reset .*?end trace", re.DOTALL)
 
 
 @pytest.mark.softhca_only
@@ -68,8 +70,7 @@ def test_one_command_times_out_and_the_next_works(lab):
     assert card.state() == "INIT"
 
 
-@pytest.mark.driver_logs(r"Catastrophic error|buf\[")
-def test_driver_resets_a_card_after_a_catastrophic_error(lab, kernel_log):
+def test_driver_resets_a_card_after_a_catastrophic_error(rig, lab, kernel_log):
     pair = lab.subnet(3).pair
     pair.client.set_faults("catastrophe")
 
@@ -77,6 +78,10 @@ def test_driver_resets_a_card_after_a_catastrophic_error(lab, kernel_log):
         return sum(f"Initializing {pair.client.pci_address}" in line for line in kernel_log())
 
     lab.root.until("the driver probes the card again", lambda: probes() == 2)
-    assert any("Catastrophic error detected: internal error" in line for line in kernel_log())
+    log = RESET_WARNING.sub("", "\n".join(rig.take_log())).splitlines()
+    console.check(log)
+    error, *dump = cards.complaints(log)
+    assert "Catastrophic error detected: internal error" in error
+    assert all("buf[" in line for line in dump)
     wait_for_state([pair.client], "ACTIVE")
     assert "50 iters in" in programs.pingpong(pair, "rc", "-e", "-n", 50)[1].stdout

@@ -43,6 +43,13 @@ class Rig(Generic[AnyLab]):
         """The kernel's lines since the end of the previous test."""
         return self.target.kernel_log()[self._checked:]
 
+    def take_log(self) -> list[str]:
+        """The same lines, which are then the caller's to check."""
+        lines = self.new_log()
+        self._checked += len(lines)
+        print(*lines, sep="\n", file=sys.stderr)
+        return lines
+
     def end_test(self, keep_devices: bool = False) -> None:
         """Clean up after a test. If this raises, the rig is not fit for another."""
         try:
@@ -70,10 +77,7 @@ class Rig(Generic[AnyLab]):
         leaks.expect_no_growth(self.lab.root, leaks.pages, allowed)
 
     def _check_log(self) -> None:
-        lines = self.new_log()
-        self._checked += len(lines)
-        print(*lines, sep="\n", file=sys.stderr)
-        console.check(lines)
+        console.check(self.take_log())
 
 
 class GuestRig(Rig[Lab]):
