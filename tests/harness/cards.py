@@ -27,9 +27,9 @@ _UNFIT = (
 )
 
 # A Tavor is usually behind a PCI-X bridge of its own, and the model has none.
-_ROUTINE = re.compile(r"HCA driver v|Initializing |No bridge found|PCI->APIC|enabling device")
 # Newer kernels' RDMA core logs each change of a port's state, under the driver's name.
-_PORT_STATE = re.compile(r"Port: \d Link [A-Z_]+$")
+_ROUTINE = re.compile(r"HCA driver v|Initializing |No bridge found|PCI->APIC|enabling device"
+                      r"|Port: \d Link [A-Z_]+$")
 # The driver forgets a QP before it stops it, so a peer's last packet can still raise an event.
 _LATE_EVENT = re.compile(r"Async event \d+ for bogus QP")
 
@@ -41,9 +41,9 @@ def expect_identity(devinfo, card):
 
 
 def complaints(log):
-    """What ib_mthca has logged, apart from its greetings and from events that came too late."""
-    return [line for line in log if "mthca" in line
-            and not any(kind.search(line) for kind in (_ROUTINE, _PORT_STATE, _LATE_EVENT))]
+    """What ib_mthca has logged, apart from routine lines and from events that came too late."""
+    return [line for line in log
+            if "mthca" in line and not _ROUTINE.search(line) and not _LATE_EVENT.search(line)]
 
 
 def verbs_cases(*patterns):
